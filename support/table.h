@@ -1,0 +1,74 @@
+// Flat stores addressed by typed 32-bit indices.
+#pragma once
+
+#include <cassert>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace c0n {
+
+template <class Id>
+constexpr uint32_t index_of(Id id) {
+  return static_cast<uint32_t>(id);
+}
+
+// The ids 0 up to a count, for use in a range-for.
+template <class Id>
+class IdRange {
+public:
+  struct Iterator {
+    uint32_t index;
+    Id operator*() const { return Id(index); }
+    void operator++() { ++index; }
+    bool operator==(const Iterator&) const = default;
+  };
+
+  explicit IdRange(uint32_t count) : count_(count) {}
+  Iterator begin() const { return {0}; }
+  Iterator end() const { return {count_}; }
+
+private:
+  uint32_t count_;
+};
+
+// A vector that accepts one kind of index, so a Block cannot look up a Value.
+template <class Id, class T>
+class Table {
+public:
+  Table() = default;
+  explicit Table(uint32_t count, const T& row = T()) : rows_(count, row) {}
+
+  Id add(T row) {
+    rows_.push_back(std::move(row));
+    return Id(rows_.size() - 1);
+  }
+  decltype(auto) operator[](Id id) {
+    assert(index_of(id) < rows_.size());
+    return rows_[index_of(id)];
+  }
+  decltype(auto) operator[](Id id) const {
+    assert(index_of(id) < rows_.size());
+    return rows_[index_of(id)];
+  }
+
+  uint32_t size() const { return static_cast<uint32_t>(rows_.size()); }
+  bool empty() const { return rows_.empty(); }
+  bool contains(Id id) const { return index_of(id) < rows_.size(); }
+  IdRange<Id> ids() const { return IdRange<Id>(size()); }
+
+  void assign(uint32_t count, const T& row) { rows_.assign(count, row); }
+  void resize(uint32_t count, const T& row = T()) { rows_.resize(count, row); }
+  void reserve(uint32_t count) { rows_.reserve(count); }
+  void clear() { rows_.clear(); }
+
+  auto begin() { return rows_.begin(); }
+  auto end() { return rows_.end(); }
+  auto begin() const { return rows_.begin(); }
+  auto end() const { return rows_.end(); }
+
+private:
+  std::vector<T> rows_;
+};
+
+}  // namespace c0n
