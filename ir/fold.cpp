@@ -1,0 +1,354 @@
+#include "ir/fold.h"
+
+#include <bit>
+#include <utility>
+
+#include "ir/evaluate.h"
+
+namespace c0n::ir {
+namespace {
+
+constexpr Value unchanged = Value::none;
+
+bool is_power_of_two(int64_t number) { return number > 0 && std::has_single_bit(uint64_t(number)); }
+int64_t negative(int64_t number) { return int64_t(0 - uint64_t(number)); }
+
+// The rules for one instruction. Each gives an equal value, or `unchanged`.
+class Folder {
+public:
+  Folder(Builder& builder, Instruction& instruction)
+      : build_(builder),
+        function_(builder.function()),
+        instruction_(instruction),
+        type_(instruction.type),
+        a_(instruction.inputs[0]),
+        b_(instruction.inputs[1]) {}
+
+  Value run() {
+    Op op = instruction_.op;
+    if (is_vector(type_) || op == Op::reduce) return unchanged;
+    if (info(op).fields & OpInfo::condition) return fold_comparison();
+    if (op == Op::select) return fold_select();
+    if (op == Op::load) return fold_load();
+    if (op == Op::address) return instruction_.offset == 0 && function_.is_constant(b_, 0) ? a_ : unchanged;
+    if (!has(op, OpInfo::pure | OpInfo::guarded)) return unchanged;
+    return info(op).operand_count == 1 ? fold_unary() : fold_binary();
+  }
+
+private:
+  Op op_of(Value value) const { return function_[value].op; }
+  Value input(Value value, int number) const { return function_.resolve(function_[value].inputs[number]); }
+  Value number(int64_t bits) { return build_.constant(type_, bits); }
+
+  // The constant c if the value is `op x, c`.
+  std::optional<int64_t> constant_of(Op op, Value value) const {
+    return op_of(value) == op ? function_.constant_bits(input(value, 1)) : std::nullopt;
+  }
+  bool is_negation(Value value) const { return op_of(value) == Op::sub && function_.is_constant(input(value, 0), 0); }
+  Value negation(Value value) { return build_.binary(Op::sub, number(0), value); }
+
+  Value fold_unary() {
+    Op op = instruction_.op;
+    Op inner = op_of(a_);
+    if (auto a = function_.constant_bits(a_)) {
+      if (auto result = evaluate_unary(op, build_.type_of(a_), type_, *a)) return number(*result);
+      if (has(op, OpInfo::high)) return number(0);  // the length, tag or address of NULL
+    }
+    switch (op) {
+      case Op::length: return inner == Op::allocate_array ? input(a_, 0) : unchanged;
+      case Op::truncate: return inner == Op::sign_extend || inner == Op::zero_extend ? input(a_, 0) : unchanged;
+      case Op::negate: return inner == Op::negate ? input(a_, 0) : unchanged;
+      case Op::untag: return inner == Op::tag ? input(a_, 0) : unchanged;
+      case Op::pin: return inner == Op::closure || has(inner, OpInfo::floating) ? a_ : unchanged;
+      case Op::tag_of:
+        return inner == Op::tag && is_object(function_, input(a_, 0)) ? number(function_[a_].subject) : unchanged;
+      case Op::bitcast:
+        if (build_.type_of(a_) == type_) return a_;
+        return inner == Op::bitcast ? build_.unary(op, type_, input(a_, 0)) : unchanged;
+      default: return unchanged;
+    }
+  }
+
+  Value fold_binary() {
+    Op op = instruction_.op;
+    if (has(op, OpInfo::commutes) && type_ != Type::f64 && !function_.is_constant(b_) &&
+        (function_.is_constant(a_) || b_ < a_))
+      std::swap(a_, b_);
+    auto a = function_.constant_bits(a_);
+    auto b = function_.constant_bits(b_);
+    if (a && b) {
+      auto result = evaluate_binary(op, type_, *a, *b);
+      return result ? number(*result) : unchanged;
+    }
+    if (type_ == Type::f64) return b ? fold_double_with_constant(*b) : unchanged;
+    return b ? fold_with_constant(*b) : fold_variables();
+  }
+
+  // Dividing by a power of two is the only exact rewrite.
+  Value fold_double_with_constant(int64_t bits) {
+    double divisor = std::bit_cast<double>(bits);
+    bool exact_reciprocal = (bits << 12) == 0 && divisor >= 0x1p-1000 && divisor <= 0x1p1000;
+    if (instruction_.op != Op::div || !exact_reciprocal) return unchanged;
+    return build_.binary(Op::mul, a_, build_.f64(1 / divisor));
+  }
+
+  Value fold_with_constant(int64_t c) {
+    Op op = instruction_.op;
+    if (auto inner = has(op, OpInfo::commutes) ? constant_of(op, a_) : std::nullopt)
+      if (auto merged = evaluate_binary(op, type_, *inner, c)) return build_.binary(op, input(a_, 0), *merged);
+    switch (op) {
+      case Op::add:
+        if (op_of(a_) == Op::sub && function_.is_constant(input(a_, 0)))
+          return build_.binary(Op::sub, build_.binary(op, input(a_, 0), c), input(a_, 1));
+        return c == 0 ? a_ : unchanged;
+      case Op::sub: return build_.binary(Op::add, a_, negative(c));
+      case Op::mul: return fold_multiple(c);
+      case Op::div: return c == 1 ? a_ : unchanged;
+      case Op::rem: return c == 1 ? number(0) : unchanged;
+      case Op::bit_and: return fold_mask(c);
+      case Op::bit_or: return c == 0 ? a_ : c == -1 ? b_ : unchanged;
+      case Op::bit_xor:
+        if (c == 1 && op_of(a_) == Op::compare && can_negate(a_))
+          return build_.compare(negated(function_[a_].condition), input(a_, 0), input(a_, 1));
+        return c == 0 ? a_ : unchanged;
+      default: return is_shift(op) ? fold_shift(c) : unchanged;
+    }
+  }
+
+  Value fold_multiple(int64_t c) {
+    if (c == 0) return b_;
+    if (c == -1) return negation(a_);
+    if (is_power_of_two(c)) return build_.binary(Op::shift_left, a_, std::countr_zero(uint64_t(c)));
+    return unchanged;
+  }
+
+  Value fold_mask(int64_t c) {
+    if (c == 0) return b_;
+    if (c == -1 || ((c & 1) != 0 && is_boolean(function_, a_))) return a_;
+    // A mask that drops exactly the copies of the sign bit makes a shift fill with zeros.
+    auto count = constant_of(Op::shift_right, a_);
+    if (count && as_unsigned(type_, c) == as_unsigned(type_, -1) >> *count)
+      return build_.binary(Op::shift_right_unsigned, input(a_, 0), *count);
+    return unchanged;
+  }
+
+  Value fold_shift(int64_t count) {
+    Op op = instruction_.op;
+    int width = bits_of(type_);
+    if (count < 0 || count >= width) return build_.binary(op, a_, count & (width - 1));
+    if (count == 0) return a_;
+    if (auto inner = constant_of(op, a_); inner && *inner + count < width)
+      return build_.binary(op, input(a_, 0), *inner + count);
+    return unchanged;
+  }
+
+  Value fold_variables() {
+    switch (instruction_.op) {
+      case Op::add: return fold_add();
+      case Op::sub: return fold_sub();
+      case Op::bit_or: return a_ == b_ ? a_ : fold_rotation();
+      case Op::bit_xor: return a_ == b_ ? number(0) : fold_rotation();
+      case Op::bit_and:
+      case Op::min:
+      case Op::max: return a_ == b_ ? a_ : unchanged;
+      default: return unchanged;
+    }
+  }
+
+  Value fold_add() {
+    for (auto [x, y] : {std::pair(a_, b_), std::pair(b_, a_)}) {
+      if (is_negation(y)) return build_.binary(Op::sub, x, input(y, 1));
+      if (op_of(y) == Op::sub && input(y, 1) == x) return input(y, 0);
+    }
+    return fold_rotation();
+  }
+
+  Value fold_sub() {
+    Sum a = as_sum(function_, a_);
+    Sum b = as_sum(function_, b_);
+    if (a.base == b.base) return number(int64_t(uint64_t(a.addend) - uint64_t(b.addend)));
+    if (is_negation(b_)) return build_.binary(Op::add, a_, input(b_, 1));
+    if (op_of(b_) == Op::sub && input(b_, 0) == a_) return input(b_, 1);
+    if (op_of(a_) == Op::add && input(a_, 0) == b_) return input(a_, 1);
+    if (op_of(a_) == Op::add && input(a_, 1) == b_) return input(a_, 0);
+    return unchanged;
+  }
+
+  // The two halves share no bit, so or, xor and add all join them.
+  Value fold_rotation() {
+    for (auto [high, low] : {std::pair(a_, b_), std::pair(b_, a_)}) {
+      auto left = constant_of(Op::shift_left, high);
+      auto right = constant_of(Op::shift_right_unsigned, low);
+      if (left && right && *left + *right == bits_of(type_) && input(high, 0) == input(low, 0))
+        return build_.binary(Op::rotate_left, input(high, 0), *left);
+    }
+    return unchanged;
+  }
+
+  bool can_negate(Value comparison) const {
+    return build_.type_of(input(comparison, 0)) != Type::f64 || is_equality(function_[comparison].condition);
+  }
+
+  // Serves compare, check and branch. A check that reports its operands keeps them.
+  Value fold_comparison() {
+    abi::Failure failure = instruction_.failure;
+    if (failure == abi::Failure::none || failure >= abi::Failure::assertion)
+      while (rewrite_comparison()) {
+      }
+    if (instruction_.op != Op::compare) return unchanged;
+    if (auto outcome = decide(function_, instruction_.condition, a_, b_)) return number(*outcome);
+    bool is_itself = instruction_.condition == Condition::ne && function_.is_constant(b_, 0);
+    return is_itself && build_.type_of(a_) == Type::i32 && is_boolean(function_, a_) ? a_ : unchanged;
+  }
+
+  bool become(Condition condition, Value a, Value b) {
+    instruction_.condition = condition;
+    a_ = a;
+    b_ = b;
+    return true;
+  }
+
+  bool rewrite_comparison() {
+    Condition condition = instruction_.condition;
+    Type type = build_.type_of(a_);
+    if (function_.is_constant(a_)) return !function_.is_constant(b_) && become(swapped(condition), b_, a_);
+    if (!function_.is_constant(b_) || !is_equality(condition) || !is_integer(type)) return false;
+
+    int64_t c = function_[b_].bits();
+    if (c == 1 && is_boolean(function_, a_)) return become(negated(condition), a_, build_.constant(type, 0));
+    if (auto addend = constant_of(Op::add, a_); addend && c != 0)
+      return become(condition, input(a_, 0), build_.binary(Op::sub, b_, *addend));
+    if (auto flipped = constant_of(Op::bit_xor, a_))
+      return become(condition, input(a_, 0), build_.constant(type, c ^ *flipped));
+    return c == 0 && rewrite_zero_test(condition);
+  }
+
+  bool rewrite_zero_test(Condition condition) {
+    if (op_of(a_) == Op::compare && (condition == Condition::ne || can_negate(a_))) {
+      Condition inner = function_[a_].condition;
+      return become(condition == Condition::ne ? inner : negated(inner), input(a_, 0), input(a_, 1));
+    }
+    if (op_of(a_) == Op::sub || op_of(a_) == Op::bit_xor) return become(condition, input(a_, 0), input(a_, 1));
+    if (auto divisor = constant_of(Op::rem, a_); divisor && is_power_of_two(*divisor))
+      return become(condition, build_.binary(Op::bit_and, input(a_, 0), *divisor - 1), b_);
+    return false;
+  }
+
+  Value fold_select() {
+    Value if_set = instruction_.inputs[1];
+    Value if_clear = instruction_.inputs[2];
+    if (auto condition = function_.constant_bits(a_)) return *condition != 0 ? if_set : if_clear;
+    if (if_set == if_clear) return if_set;
+    if (!is_integer(type_)) return unchanged;
+    if (Value extreme = fold_extreme(if_set, if_clear); extreme != unchanged) return extreme;
+    if (type_ != Type::i32) return unchanged;
+
+    Sum set = as_sum(function_, if_set);
+    Sum clear = as_sum(function_, if_clear);
+    if (set.base == clear.base && set.addend - clear.addend == 1) return build_.binary(Op::add, if_clear, a_);
+    if (set.base == clear.base && clear.addend - set.addend == 1)
+      return build_.binary(Op::add, if_set, build_.binary(Op::bit_xor, a_, 1));
+    if (function_.is_constant(if_clear, 0) && is_boolean(function_, if_set))
+      return build_.binary(Op::bit_and, a_, if_set);
+    if (function_.is_constant(if_set, 1) && is_boolean(function_, if_clear))
+      return build_.binary(Op::bit_or, a_, if_clear);
+    return unchanged;
+  }
+
+  Value fold_extreme(Value if_set, Value if_clear) {
+    if (op_of(a_) != Op::compare) return unchanged;
+    Condition condition = function_[a_].condition;
+    if (input(a_, 0) == if_clear && input(a_, 1) == if_set) {
+      condition = swapped(condition);
+    } else if (input(a_, 0) != if_set || input(a_, 1) != if_clear) {
+      return unchanged;
+    }
+    if (is_unsigned(condition)) return unchanged;
+    if (is_equality(condition)) return condition == Condition::eq ? if_clear : if_set;
+    bool takes_less = condition == Condition::lt || condition == Condition::le;
+    return build_.binary(takes_less ? Op::min : Op::max, if_set, if_clear);
+  }
+
+  // Reads a record whose making is in view.
+  Value fold_load() {
+    if (op_of(a_) != Op::closure && op_of(a_) != Op::function_value) return unchanged;
+    if (instruction_.offset == 0) return build_.code_address(function_[a_].callee());
+    // Behind a test for another target that is yet to be folded, the load may fit no capture.
+    auto captures = function_.operands(a_);
+    size_t capture = size_t(instruction_.offset) / 8 - 1;
+    if (capture >= captures.size() || build_.type_of(captures[capture]) != type_) return unchanged;
+    return function_.resolve(captures[capture]);
+  }
+
+  Builder& build_;
+  Function& function_;
+  Instruction& instruction_;
+  Type type_;
+  Value& a_;
+  Value& b_;
+};
+
+bool is_symbol(Op op) { return op == Op::function_value || op == Op::code_address; }
+
+bool is_boolean_within(const Function& function, Value value, int depth) {
+  const Instruction& instruction = function[function.resolve(value)];
+  auto input_is = [&](int number) {
+    return depth > 0 && is_boolean_within(function, instruction.inputs[number], depth - 1);
+  };
+  switch (instruction.op) {
+    case Op::constant: return instruction.bits() == 0 || instruction.bits() == 1;
+    case Op::compare:
+    case Op::atomic_cas: return true;
+    case Op::bit_and: return input_is(1) || input_is(0);
+    case Op::bit_or:
+    case Op::bit_xor: return input_is(1) && input_is(0);
+    case Op::select: return input_is(1) && input_is(2);
+    default: return false;
+  }
+}
+
+}  // namespace
+
+Value fold(Builder& builder, Instruction& instruction) { return Folder(builder, instruction).run(); }
+
+std::optional<bool> decide(const Function& function, Condition condition, Value a, Value b) {
+  const Instruction& left = function[a];
+  const Instruction& right = function[b];
+  if (left.op == Op::constant && right.op == Op::constant)
+    return evaluate_comparison(condition, left.type, left.bits(), right.bits());
+  if (a == b && left.type != Type::f64) return evaluate_comparison(condition, left.type, 0, 0);
+  if (left.type != Type::ptr || !is_equality(condition)) return std::nullopt;
+  bool distinct = right.op == Op::constant ? is_object(function, a) : is_symbol(left.op) && left.op == right.op;
+  return distinct ? std::optional(condition == Condition::ne) : std::nullopt;
+}
+
+bool never_fails(const Function& function, const Instruction& instruction) {
+  Value a = instruction.inputs[0];
+  Value b = instruction.inputs[1];
+  if (instruction.op == Op::check) return decide(function, instruction.condition, a, b) == true;
+  if (instruction.op != Op::check_divide) return false;
+  auto divisor = function.constant_bits(b);
+  return divisor && *divisor != 0 && *divisor != -1;
+}
+
+bool is_boolean(const Function& function, Value value) {
+  return function[value].type == Type::i32 && is_boolean_within(function, value, 3);
+}
+
+bool is_object(const Function& function, Value value) {
+  const Instruction& instruction = function[value];
+  if (instruction.op == Op::tag) return has(function[instruction.inputs[0]].op, OpInfo::fresh);
+  Op op = instruction.op;
+  return has(op, OpInfo::fresh) || is_symbol(op) || op == Op::allocate_array || op == Op::own_record ||
+         op == Op::string || op == Op::zeros || op == Op::thread_state;
+}
+
+Sum as_sum(const Function& function, Value value) {
+  const Instruction& instruction = function[value];
+  if (instruction.op == Op::constant) return {Value::none, instruction.bits()};
+  if (instruction.op != Op::add || !is_integer(instruction.type)) return {value, 0};
+  auto addend = function.constant_bits(function.resolve(instruction.inputs[1]));
+  return addend ? Sum{function.resolve(instruction.inputs[0]), *addend} : Sum{value, 0};
+}
+
+}  // namespace c0n::ir

@@ -1,0 +1,37 @@
+// Local rewriting: constant folding, identities and canonical forms, looking only at an instruction and its operands.
+//
+// In canonical form a constant is the second operand, and subtracting a constant is adding its negation.
+#pragma once
+
+#include <optional>
+
+#include "ir/builder.h"
+
+namespace c0n::ir {
+
+// Gives a value that equals the instruction, or else `none` after rewriting the instruction to canonical form.
+// It may emit helper instructions where the builder stands.
+Value fold(Builder& builder, Instruction& instruction);
+
+// The outcome of a comparison, if its operands alone settle it.
+std::optional<bool> decide(const Function& function, Condition condition, Value a, Value b);
+
+// Whether the instruction is a check that its operands alone show to pass.
+bool never_fails(const Function& function, const Instruction& instruction);
+
+// Whether the value is 0 or 1 by the way it is made.
+bool is_boolean(const Function& function, Value value);
+
+// Whether the value is a pointer that is not NULL by the way it is made.
+bool is_object(const Function& function, Value value);
+
+// A value as `base + addend` in wrapping arithmetic. A constant has no base.
+struct Sum {
+  Value base;
+  int64_t addend;
+};
+Sum as_sum(const Function& function, Value value);
+
+constexpr bool is_shift(Op op) { return op >= Op::shift_left && op <= Op::rotate_left; }
+
+}  // namespace c0n::ir

@@ -1,0 +1,137 @@
+#include "ir/function.h"
+
+#include <algorithm>
+
+namespace c0n::ir {
+
+Value Function::create(Instruction instruction, std::span<const Value> variadic_operands) {
+  assert(info(instruction.op).operand_count == OpInfo::variadic);
+  // A phi is mostly made empty and then given two operands.
+  size_t capacity = std::max<size_t>(variadic_operands.size(), instruction.op == Op::phi ? 2 : 0);
+  size_t start = operand_pool_.size();
+  operand_pool_.resize(start + capacity);
+  std::copy(variadic_operands.begin(), variadic_operands.end(), operand_pool_.data() + start);
+  instruction.inputs = {Value(start), Value(variadic_operands.size()), Value(capacity)};
+  return create(instruction);
+}
+
+void Function::add_operand(Value variadic, Value operand) {
+  auto& pool = instructions_[variadic].inputs;
+  uint32_t count = index_of(pool[pool_count]);
+  if (pool[pool_count] == pool[pool_capacity]) {
+    size_t start = operand_pool_.size();
+    pool[pool_capacity] = Value(2 * count + 1);
+    operand_pool_.resize(start + index_of(pool[pool_capacity]));
+    std::copy_n(operand_pool_.data() + index_of(pool[pool_start]), count, operand_pool_.data() + start);
+    pool[pool_start] = Value(start);
+  }
+  operand_pool_[index_of(pool[pool_start]) + count] = operand;
+  pool[pool_count] = Value(count + 1);
+}
+
+Value Function::intern(const Instruction& floating) {
+  Value& slot = constants_.slot(instructions_, floating);
+  if (slot == Value::none) slot = create(floating);
+  return slot;
+}
+
+Value Function::constant(Type type, int64_t bits) {
+  Instruction instruction{.op = Op::constant, .type = type};
+  instruction.set_bits(type == Type::i32 ? int32_t(bits) : bits);
+  return intern(instruction);
+}
+
+void Function::insert(Value value, Block block, Value before) {
+  BlockData& data = blocks_[block];
+  Value& backward = before == Value::none ? data.last : instructions_[before].previous;
+  Instruction& instruction = instructions_[value];
+  instruction.block = block;
+  instruction.previous = backward;
+  instruction.next = before;
+  (backward == Value::none ? data.first : instructions_[backward].next) = value;
+  backward = value;
+}
+
+void Function::remove(Value value) {
+  Instruction& instruction = instructions_[value];
+  BlockData& data = blocks_[instruction.block];
+  (instruction.previous == Value::none ? data.first : instructions_[instruction.previous].next) = instruction.next;
+  (instruction.next == Value::none ? data.last : instructions_[instruction.next].previous) = instruction.previous;
+  instruction.block = Block::none;
+}
+
+void Function::move_before(Value value, Value before) {
+  remove(value);
+  insert(value, instructions_[before].block, before);
+}
+
+void Function::replace(Value old, Value successor) {
+  assert(resolve(successor) != old);
+  remove(old);
+  instructions_[old].op = Op::replaced;
+  instructions_[old].inputs[0] = successor;
+  has_replacements_ = true;
+}
+
+void Function::apply_replacements() {
+  if (!has_replacements_) return;
+  for (Block block : blocks())
+    for (Value value : instructions(block)) resolve_operands(value);
+  has_replacements_ = false;
+}
+
+Block Function::add_block() {
+  ++edge_version_;
+  return blocks_.add({});
+}
+
+void Function::add_edge(Block from, Block to) {
+  blocks_[from].successors.push_back(to);
+  blocks_[to].predecessors.push_back(from);
+  ++edge_version_;
+}
+
+void Function::drop_predecessor(Block block, Block predecessor) {
+  uint32_t position = blocks_[block].predecessors.find(predecessor);
+  blocks_[block].predecessors.swap_remove(position);
+  for (Value phi : phis(block)) {
+    std::span<Value> inputs = operands(phi);
+    inputs[position] = inputs.back();
+    instructions_[phi].inputs[pool_count] = Value(inputs.size() - 1);
+  }
+  ++edge_version_;
+}
+
+void Function::remove_edge(Block from, Block to) {
+  auto& successors = blocks_[from].successors;
+  Block* gap = successors.begin() + successors.find(to);
+  std::copy(gap + 1, successors.end(), gap);
+  successors.pop_back();
+  drop_predecessor(to, from);
+}
+
+void Function::redirect_edge(Block from, Block old_to, Block new_to) {
+  auto& successors = blocks_[from].successors;
+  successors[successors.find(old_to)] = new_to;
+  drop_predecessor(old_to, from);
+  blocks_[new_to].predecessors.push_back(from);
+}
+
+void Function::move_successors(Block from, Block to) {
+  assert(blocks_[to].successors.empty());
+  blocks_[to].successors = std::move(blocks_[from].successors);
+  for (Block successor : blocks_[to].successors) {
+    auto& predecessors = blocks_[successor].predecessors;
+    predecessors[predecessors.find(from)] = to;
+  }
+  ++edge_version_;
+}
+
+void Function::discard_body() {
+  Function empty;
+  static_cast<Declaration&>(empty) = std::move(*this);
+  empty.edge_version_ = edge_version_ + 1;
+  *this = std::move(empty);
+}
+
+}  // namespace c0n::ir

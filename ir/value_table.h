@@ -1,0 +1,30 @@
+// A hash set of values, keyed by what they compute. It interns constants and numbers values.
+#pragma once
+
+#include <vector>
+
+#include "ir/instruction.h"
+#include "support/table.h"
+
+namespace c0n::ir {
+
+class ValueTable {
+public:
+  using Instructions = Table<Value, Instruction>;
+
+  // Empties the table and makes room for that many values.
+  void reset(uint32_t expected_count);
+
+  // The slot for values that compute the same as `key`, an op of fixed operand count. If it holds `none`, the caller
+  // must fill it before the next call.
+  Value& slot(const Instructions& instructions, const Instruction& key);
+
+private:
+  Value& probe(const Instructions& instructions, const Instruction& key);
+  void grow(const Instructions& instructions);
+
+  std::vector<Value> slots_;
+  uint32_t count_ = 0;
+};
+
+}  // namespace c0n::ir
