@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/failure_kind.h"
+#include "runtime/abi.h"
 #include "support/location.h"
 #include "support/table.h"
 
@@ -49,6 +49,7 @@ enum class RelocationKind : uint8_t {
   arm_slot_offset,    // the ldr of that word
   address,            // in data: 64 bits, S
   distance,           // in data: 32 bits, S - P
+  section_offset,     // in debug information: 32 bits, how far S is into its section
 };
 
 struct Relocation {
@@ -67,25 +68,20 @@ struct InlinedCallInfo {
   InlinedCall parent = InlinedCall::none;  // the inlined call that this one is written in
 };
 
-// Where a value that a failed check compared can be found: `number` plus, if there is one, a register.
-struct SiteValue {
-  static constexpr uint8_t no_register = 0xff;
-  int32_t number = 0;
-  uint8_t reg = no_register;  // as instructions encode it: rax 0, rcx 1, rdx 2, ...; x0 0, x1 1, ...
-};
-
 // An instruction that may fail, or with Failure::none the address to which a call returns.
 struct Site {
   uint32_t offset = 0;
   abi::Failure failure = abi::Failure::none;
   Location location = Location::none;
   InlinedCall inlined = InlinedCall::none;
-  SiteValue first{};
-  SiteValue second{};
+  bool is_wide = false;  // the compared values have 64 bits
+  abi::Operand first{};
+  abi::Operand second{};
   std::string_view text{};
 };
 
-// The state of the frame from `offset` up to the next row. Before the first row nothing has been pushed.
+// The state of the frame from `offset` up to the next row. Before the first row nothing has been pushed. An AArch64
+// frame that is not empty has its x29/x30 pair at the top.
 struct UnwindRow {
   uint32_t offset = 0;
   uint32_t frame_size = 0;  // how far sp is below its value at the function's first instruction
@@ -106,6 +102,7 @@ struct LineRow {
 
 struct FunctionCode {
   Symbol symbol = Symbol::none;
+  bool is_hidden = false;   // from stack traces, as a thunk is
   uint32_t alignment = 16;  // a power of two up to 64, as is the pool's
   uint32_t pool_alignment = 16;
   std::vector<uint8_t> bytes;
@@ -120,8 +117,9 @@ struct FunctionCode {
 
 struct Program {
   Table<Symbol, SymbolInfo> symbols;
-  std::vector<FunctionCode> functions;  // laid out in this order
-  Symbol main = Symbol::none;           // what the runtime calls
+  std::vector<FunctionCode> functions;      // laid out in this order
+  Symbol main = Symbol::none;               // what the runtime calls
+  std::vector<std::string_view> tag_names;  // by tag, as in "int*"; the first is unused
 };
 
 }  // namespace c0n::object

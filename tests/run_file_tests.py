@@ -216,7 +216,7 @@ def main() -> int:
     parser.add_argument("-k", default="", metavar="REGEX", help="only the tests whose name matches")
     parser.add_argument("-j", type=int, default=os.cpu_count(), help="how many to run at once")
     parser.add_argument("--update", action="store_true", help="rewrite the expectations")
-    parser.add_argument("--compiler", type=os.path.abspath, default=str(ROOT / "build/c0n"))
+    parser.add_argument("--compiler", type=lambda path: str(Path(path).resolve()), default=str(ROOT / "build/c0n"))
     parser.add_argument("--flags", default="", help="more compiler flags for every `run`")
     parser.add_argument("--timeout", type=float, default=60)
     options = parser.parse_args()
