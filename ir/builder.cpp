@@ -11,11 +11,9 @@ Builder::Builder(Function& function) : function_(function) {
 }
 
 void Builder::move_before(Value value) {
-  const Instruction& instruction = function_[value];
-  block_ = instruction.block;
+  block_ = function_[value].block;
   before_ = value;
-  location_ = instruction.location;
-  frame_ = instruction.frame;
+  speak_for(value);
 }
 
 Value Builder::f64(double number) { return constant(Type::f64, std::bit_cast<int64_t>(number)); }

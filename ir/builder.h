@@ -32,6 +32,11 @@ public:
   // Also takes over that instruction's location and frame.
   void move_before(Value value);
   void move_before_terminator(Block block) { move_before(function_[block].last); }
+  // Stays where it is, but credits new instructions to the source of that one.
+  void speak_for(Value value) {
+    location_ = function_[value].location;
+    frame_ = function_[value].frame;
+  }
   void set_location(Location location) { location_ = location; }
   Location location() const { return location_; }
 

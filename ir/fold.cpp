@@ -59,7 +59,7 @@ private:
       case Op::truncate: return inner == Op::sign_extend || inner == Op::zero_extend ? input(a_, 0) : unchanged;
       case Op::negate: return inner == Op::negate ? input(a_, 0) : unchanged;
       case Op::untag: return inner == Op::tag ? input(a_, 0) : unchanged;
-      case Op::pin: return inner == Op::closure || has(inner, OpInfo::floating) ? a_ : unchanged;
+      case Op::pin: return inner == Op::closure || inner == Op::pin ? a_ : unchanged;
       case Op::tag_of:
         return inner == Op::tag && is_object(function_, input(a_, 0)) ? number(function_[a_].subject) : unchanged;
       case Op::bitcast:
@@ -271,8 +271,9 @@ private:
 
   // Reads a record whose making is in view.
   Value fold_load() {
-    if (op_of(a_) != Op::closure && op_of(a_) != Op::function_value) return unchanged;
+    if (!names_its_code(op_of(a_))) return unchanged;
     if (instruction_.offset == 0) return build_.code_address(function_[a_].callee());
+    if (op_of(a_) != Op::closure) return unchanged;
     // Behind a test for another target that is yet to be folded, the load may fit no capture.
     auto captures = function_.operands(a_);
     size_t capture = size_t(instruction_.offset) / 8 - 1;

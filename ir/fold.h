@@ -32,6 +32,9 @@ struct Sum {
 };
 Sum as_sum(const Function& function, Value value);
 
+// Whether the op gives a function value whose callee is the function that runs when it is called.
+constexpr bool names_its_code(Op op) { return op == Op::closure || op == Op::function_value || op == Op::pin; }
+
 constexpr bool is_shift(Op op) { return op >= Op::shift_left && op <= Op::rotate_left; }
 
 }  // namespace c0n::ir

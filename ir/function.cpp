@@ -29,6 +29,12 @@ void Function::add_operand(Value variadic, Value operand) {
   pool[pool_count] = Value(count + 1);
 }
 
+void Function::drop_first_operand(Value variadic) {
+  auto& pool = instructions_[variadic].inputs;
+  pool = {Value(index_of(pool[pool_start]) + 1), Value(index_of(pool[pool_count]) - 1),
+          Value(index_of(pool[pool_capacity]) - 1)};
+}
+
 Value Function::intern(const Instruction& floating) {
   Value& slot = constants_.slot(instructions_, floating);
   if (slot == Value::none) slot = create(floating);
@@ -115,6 +121,19 @@ void Function::redirect_edge(Block from, Block old_to, Block new_to) {
   successors[successors.find(old_to)] = new_to;
   drop_predecessor(old_to, from);
   blocks_[new_to].predecessors.push_back(from);
+}
+
+Block Function::split_edge(Block from, Block to) {
+  Block middle = add_block();
+  auto& successors = blocks_[from].successors;
+  auto& predecessors = blocks_[to].predecessors;
+  successors[successors.find(to)] = middle;
+  predecessors[predecessors.find(from)] = middle;
+  blocks_[middle].predecessors.push_back(from);
+  blocks_[middle].successors.push_back(to);
+  const Instruction& leaving = terminator(from);
+  insert(create({.op = Op::jump, .frame = leaving.frame, .location = leaving.location}), middle, Value::none);
+  return middle;
 }
 
 void Function::move_successors(Block from, Block to) {

@@ -90,6 +90,7 @@ public:
   }
   std::span<const Value> operands(Value value) const { return const_cast<Function*>(this)->operands(value); }
   void add_operand(Value variadic, Value operand);
+  void drop_first_operand(Value variadic);
   // The operand of a phi for one predecessor of its block.
   Value& incoming(Value phi, Block from) { return operands(phi)[blocks_[(*this)[phi].block].predecessors.find(from)]; }
   Value incoming(Value phi, Block from) const { return const_cast<Function*>(this)->incoming(phi, from); }
@@ -126,6 +127,8 @@ public:
   void remove_edge(Block from, Block to);
   // Sends an edge elsewhere. The caller gives each phi of `new_to` its new operand.
   void redirect_edge(Block from, Block old_to, Block new_to);
+  // Puts a new block, which only jumps, on an edge.
+  Block split_edge(Block from, Block to);
   // Gives all outgoing edges to a block that has none.
   void move_successors(Block from, Block to);
   // Changes whenever an edge does, so that analyses know when they are stale.
@@ -136,7 +139,7 @@ public:
   Table<Frame, InlinedCall> frames{1};
   // For each index, a position among the successors of the table_jump.
   std::vector<std::vector<uint32_t>> jump_tables;
-  // Set by the last pass: the reachable blocks in the order to emit them, the entry first and the cold ones last.
+  // Set by the last pass: the reachable blocks in reverse postorder, with each loop in one piece.
   // By then no edge runs from a block of several successors to one of several predecessors.
   std::vector<Block> layout;
 

@@ -1,0 +1,83 @@
+#include "ir/analysis/call_graph.h"
+
+#include <algorithm>
+
+namespace c0n::ir {
+
+CallGraph::CallGraph(const Module& module, std::span<const FunctionId> roots)
+    : module_(module), nodes_(module.function_count()), visits_(module.function_count()) {
+  for (FunctionId root : roots)
+    if (visits_[root].number == 0) search_from(root);
+  for (FunctionId function : module.functions())
+    if (nodes_[function].is_value()) values_by_signature_.push_back(function);
+  std::sort(values_by_signature_.begin(), values_by_signature_.end(), [&](FunctionId a, FunctionId b) {
+    return std::pair(module[a].signature, a) < std::pair(module[b].signature, b);
+  });
+}
+
+std::span<const FunctionId> CallGraph::targets(uint32_t signature) const {
+  auto first_above = [&](int64_t bound) {
+    return std::partition_point(values_by_signature_.begin(), values_by_signature_.end(),
+                                [&](FunctionId function) { return module_[function].signature <= bound; });
+  };
+  return {first_above(int64_t(signature) - 1), first_above(signature)};
+}
+
+// Tarjan's algorithm, with a stack of its own because call chains can be very long.
+void CallGraph::search_from(FunctionId root) {
+  std::vector<FunctionId> path{root};
+  while (!path.empty()) {
+    FunctionId function = path.back();
+    Visit& visit = visits_[function];
+    if (visit.number == 0) {
+      visit.number = visit.lowest = ++visit_count_;
+      visit.first_reference = visit.next_reference = uint32_t(references_.size());
+      collect_references(module_[function]);
+      visit.end_reference = uint32_t(references_.size());
+      visit.open = true;
+      open_.push_back(function);
+    }
+    if (visit.next_reference == visit.end_reference) {
+      if (visit.lowest == visit.number) close_component(function);
+      path.pop_back();
+    } else if (FunctionId callee = references_[visit.next_reference]; visits_[callee].number == 0) {
+      path.push_back(callee);
+    } else {
+      if (visits_[callee].open) visit.lowest = std::min(visit.lowest, visits_[callee].lowest);
+      nodes_[function].recursive |= visits_[callee].open;
+      ++visit.next_reference;
+    }
+  }
+}
+
+void CallGraph::collect_references(const Function& function) {
+  for (Block block : function.blocks()) {
+    for (Value value : function.instructions(block)) {
+      note_reference(function[value]);
+      for (Value operand : function.operands(value))
+        if (function[operand].block == Block::none) note_reference(function[operand]);
+    }
+  }
+}
+
+void CallGraph::note_reference(const Instruction& instruction) {
+  if (!(info(instruction.op).fields & OpInfo::callee)) return;
+  Node& node = nodes_[instruction.callee()];
+  node.call_sites += has(instruction.op, OpInfo::calls);
+  node.has_static_record |= instruction.op == Op::function_value;
+  node.has_closures |= instruction.op == Op::closure;
+  node.code_escapes |= instruction.op == Op::code_address;
+  if (module_[instruction.callee()].has_body()) references_.push_back(instruction.callee());
+}
+
+void CallGraph::close_component(FunctionId head) {
+  for (FunctionId member = FunctionId::none; member != head; open_.pop_back()) {
+    member = open_.back();
+    visits_[member].open = false;
+    nodes_[member].component = component_count();
+    order_.push_back(member);
+  }
+  component_starts_.push_back(uint32_t(order_.size()));
+}
+
+}  // namespace c0n::ir

@@ -1,0 +1,177 @@
+#include "ir/clone.h"
+
+#include <unordered_map>
+
+#include "ir/builder.h"
+
+namespace c0n::ir {
+
+void Cloner::start(const Function& source) {
+  for (Value value : mapped_values_) values_[value] = Value::none;
+  for (Block block : mapped_blocks_) blocks_[block] = Block::none;
+  mapped_values_.clear();
+  mapped_blocks_.clear();
+  if (values_.size() < source.value_count()) values_.resize(source.value_count(), Value::none);
+  if (blocks_.size() < source.block_count()) blocks_.resize(source.block_count(), Block::none);
+}
+
+void Cloner::map(Value original, Value copy) {
+  values_[original] = copy;
+  mapped_values_.push_back(original);
+}
+
+Value Cloner::translate(const Function& source, Value operand) {
+  operand = source.resolve(operand);
+  if (&source != &function_ && values_[operand] == Value::none) map(operand, function_.intern(source[operand]));
+  return (*this)[operand];
+}
+
+void Cloner::copy_blocks(const Function& source, std::span<const Block> blocks) {
+  SmallVector<Value, 8> operands;
+  for (Block block : blocks) {
+    Block copy = blocks_[block] = function_.add_block();
+    mapped_blocks_.push_back(block);
+    function_[copy].cold = source[block].cold;
+    for (Value value : source.instructions(block)) {
+      if (values_[value] != Value::none) continue;
+      Instruction instruction = source[value];
+      if (instruction.op == Op::table_jump) {
+        function_.jump_tables.push_back(source.jump_tables[instruction.subject]);
+        instruction.subject = uint32_t(function_.jump_tables.size() - 1);
+      }
+      bool variadic = info(instruction.op).operand_count == OpInfo::variadic;
+      operands.clear();
+      if (variadic && instruction.op != Op::phi) operands.append(source.operands(value));
+      map(value, variadic ? function_.create(instruction, operands) : function_.create(instruction));
+      function_.insert(values_[value], copy, Value::none);
+    }
+  }
+  for (Block block : blocks) {
+    for (Value value : function_.instructions(blocks_[block])) {
+      // Interning a constant may move the operands, so each is looked up anew.
+      for (size_t number = 0; number < function_.operands(value).size(); ++number) {
+        Value operand = translate(source, function_.operands(value)[number]);
+        function_.operands(value)[number] = operand;
+      }
+    }
+  }
+  for (Block block : blocks) copy_edges(source, block);
+}
+
+void Cloner::copy_edges(const Function& source, Block block) {
+  for (Block successor : source[block].successors) {
+    uint32_t position = source[successor].predecessors.find(block);
+    function_.add_edge(blocks_[block], (*this)[successor]);
+    for (Value phi : source.phis(successor))
+      function_.add_operand((*this)[phi], translate(source, source.operands(phi)[position]));
+  }
+}
+
+void Cloner::copy(std::span<const Block> blocks) {
+  start(function_);
+  copy_blocks(function_, blocks);
+}
+
+void Cloner::enter_copy(Block from, Block original) {
+  for (Value phi : function_.phis(original)) function_.add_operand(values_[phi], function_.incoming(phi, from));
+  function_.redirect_edge(from, original, blocks_[original]);
+}
+
+Block Cloner::copy_body(const Function& source, Value record, std::span<const Value> arguments,
+                        const InlinedCall& call) {
+  start(source);
+  for (Value value : source.instructions(Block::entry)) {
+    if (!has(source[value].op, OpInfo::opener)) break;
+    map(value, source[value].op == Op::parameter ? arguments[source[value].subject] : record);
+  }
+  SmallVector<Block, 16> blocks;
+  for (Block block : source.blocks())
+    if (source[block].first != Value::none) blocks.push_back(block);
+  copy_blocks(source, blocks);
+
+  auto shifted = [base = function_.frames.size()](Frame frame) { return Frame(base + index_of(frame)); };
+  for (Frame frame : source.frames.ids()) {
+    const InlinedCall& inner = source.frames[frame];
+    function_.frames.add(frame == Frame::own ? call : InlinedCall{inner.callee, inner.location, shifted(inner.caller)});
+  }
+  for (Block block : blocks)
+    for (Value value : function_.instructions(blocks_[block])) function_[value].frame = shifted(function_[value].frame);
+  return blocks_[Block::entry];
+}
+
+namespace {
+
+// Every way from a region to a block outside passes a gate: the dominator of that block whose own immediate dominator
+// is in the region. A phi at the gate stands for the value from there on.
+class RegionCloser {
+public:
+  RegionCloser(Function& function, const ControlFlow& flow, std::span<const std::span<const Block>> regions)
+      : function_(function), flow_(flow), region_of_(function.block_count(), no_region), gates_(regions.size()) {
+    for (uint32_t region = 0; region < regions.size(); ++region)
+      for (Block block : regions[region]) region_of_[block] = region;
+    for (Block block : flow.dominator_order().subspan(1)) {
+      uint32_t above = region_of_[flow.immediate_dominator(block)];
+      if (above != no_region && above != region_of_[block]) gates_[above].push_back(block);
+    }
+  }
+
+  void run() {
+    for (Block block : flow_.dominator_order())
+      for (Value value : function_.instructions(block)) close_operands(value);
+    while (!new_phis_.empty()) {
+      Value phi = new_phis_.back();
+      new_phis_.pop_back();
+      close_operands(phi);
+    }
+  }
+
+private:
+  static constexpr uint32_t no_region = UINT32_MAX;
+
+  void close_operands(Value user) {
+    Block block = function_[user].block;
+    bool is_phi = function_[user].op == Op::phi;
+    for (uint32_t number = 0; number < function_.operands(user).size(); ++number) {
+      Value operand = function_.resolve(function_.operands(user)[number]);
+      operand = seen_from(is_phi ? function_[block].predecessors[number] : block, operand);
+      function_.operands(user)[number] = operand;
+    }
+  }
+
+  Value seen_from(Block block, Value value) {
+    for (;;) {
+      Block home = function_[value].block;
+      uint32_t region = home == Block::none ? no_region : region_of_[home];
+      if (region == no_region || region == region_of_[block] || !flow_.is_reachable(block)) return value;
+      const Block* gate = gates_[region].begin();
+      while (!flow_.dominates(*gate, block)) ++gate;
+      value = phi_at(*gate, value);
+    }
+  }
+
+  Value phi_at(Block gate, Value value) {
+    auto [entry, is_new] = phis_.try_emplace(uint64_t(gate) << 32 | index_of(value));
+    if (is_new) {
+      SmallVector<Value, 4> operands;
+      while (operands.size() < function_[gate].predecessors.size()) operands.push_back(value);
+      entry->second = Builder(function_).phi(gate, function_[value].type, operands);
+      new_phis_.push_back(entry->second);
+    }
+    return entry->second;
+  }
+
+  Function& function_;
+  const ControlFlow& flow_;
+  Table<Block, uint32_t> region_of_;
+  std::vector<SmallVector<Block, 2>> gates_;
+  std::unordered_map<uint64_t, Value> phis_;
+  std::vector<Value> new_phis_;
+};
+
+}  // namespace
+
+void close_regions(Function& function, const ControlFlow& flow, std::span<const std::span<const Block>> regions) {
+  if (!regions.empty()) RegionCloser(function, flow, regions).run();
+}
+
+}  // namespace c0n::ir

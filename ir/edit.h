@@ -1,0 +1,27 @@
+// Changes to the graph that several passes make.
+#pragma once
+
+#include <span>
+
+#include "ir/analysis/control_flow.h"
+
+namespace c0n::ir {
+
+// Moves the instruction, all after it and the outgoing edges to a new block. The old one is left with no terminator.
+Block split_before(Function& function, Value first_moved);
+
+// Replaces the terminator with a jump to one of its successors.
+void keep_only_successor(Function& function, Block block, Block kept);
+
+// Removes a block's instructions and outgoing edges.
+void clear_block(Function& function, Block block);
+
+void clear_unreachable_blocks(Function& function, const ControlFlow& flow);
+
+// Leads those predecessors through one new block, which it returns.
+Block funnel(Function& function, Block block, std::span<const Block> predecessors);
+
+// Replaces each phi whose operands, apart from itself, are all one value. Says whether there was one.
+bool remove_trivial_phis(Function& function, Block block);
+
+}  // namespace c0n::ir

@@ -1,0 +1,64 @@
+// Tidies the graph: joins a block to its only predecessor, and bypasses blocks that only jump.
+// Needs:  valid SSA.
+// Leaves: no unreachable block. The blocks in front of a loop's header stay, since loop passes want them.
+// Cost:   linear.
+
+#include "ir/edit.h"
+#include "ir/opt/passes.h"
+
+namespace c0n::ir {
+namespace {
+
+void absorb_successors(Function& function, Block block) {
+  while (function[block].successors.size() == 1) {
+    Block next = function[block].successors[0];
+    if (function[next].predecessors.size() > 1 || (function[next].cold && !function[block].cold)) return;
+    remove_trivial_phis(function, next);
+    function.remove(function[block].last);
+    function.remove_edge(block, next);
+    for (Value value : function.instructions(next)) {
+      function.remove(value);
+      function.insert(value, block, Value::none);
+    }
+    function.move_successors(next, block);
+  }
+}
+
+bool agree_on_phis(const Function& function, Block target, Block one, Block other) {
+  for (Value phi : function.phis(target))
+    if (function.resolve(function.incoming(phi, one)) != function.resolve(function.incoming(phi, other))) return false;
+  return true;
+}
+
+void bypass(Function& function, Block block) {
+  Block target = function[block].successors[0];
+  const auto& predecessors = function[block].predecessors;
+  for (uint32_t position = predecessors.size(); position-- > 0;) {
+    Block from = predecessors[position];
+    if (!function[from].successors.contains(target)) {
+      function.redirect_edge(from, block, target);
+      for (Value phi : function.phis(target)) function.add_operand(phi, function.incoming(phi, block));
+    } else if (function.terminator(from).op == Op::branch && agree_on_phis(function, target, from, block)) {
+      keep_only_successor(function, from, target);
+    }
+  }
+  if (predecessors.empty()) clear_block(function, block);
+}
+
+}  // namespace
+
+bool simplify_branches(Context& context) {
+  Function& function = context.function;
+  const ControlFlow& flow = context.flow();
+  uint32_t version = function.edge_version();
+  clear_unreachable_blocks(function, flow);
+  for (Block block : flow.dominator_order()) absorb_successors(function, block);
+  for (Block block : flow.dominator_order().subspan(1)) {
+    const BlockData& data = function[block];
+    bool only_jumps = data.first != Value::none && function[data.first].op == Op::jump;
+    if (only_jumps && !data.cold && !flow.is_header(data.successors[0])) bypass(function, block);
+  }
+  return function.edge_version() != version;
+}
+
+}  // namespace c0n::ir

@@ -1,0 +1,72 @@
+// What a pass is given: one function, with analyses that refresh themselves, and what is known of the whole program.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ir/analysis/call_graph.h"
+#include "ir/analysis/control_flow.h"
+#include "ir/pipeline.h"
+
+namespace c0n::ir {
+
+// The jobs that `simplify` does in one walk, each of which can be switched off like a pass.
+struct SimplifyParts {
+  bool value_numbering = true;
+  bool memory = true;
+  bool ranges = true;
+  bool thread_jumps = true;
+  bool direct_calls = true;
+  bool inlining = true;
+};
+
+struct FunctionSummary {
+  uint32_t size = 0;      // in instructions that cost something
+  bool prepared = false;  // it has been through the passes that come before inlining it
+  bool hot = false;       // it is called in a loop or a recursion
+  bool has_loop = false;
+  bool calls_itself = false;
+  uint64_t escaping_parameters = ~uint64_t(0);  // the last bit stands for the closure's record
+};
+
+// The functions of the runtime that lowering calls.
+struct RuntimeFunctions {
+  FunctionId allocate = FunctionId::none;
+  FunctionId allocate_array = FunctionId::none;
+};
+
+struct Program {
+  Module& module;
+  const Target& target;
+  const CallGraph* calls = nullptr;
+  Table<FunctionId, FunctionSummary> summaries;
+  RuntimeFunctions runtime;
+  SimplifyParts parts;
+};
+
+class Context {
+public:
+  Context(Program& program, FunctionId id, std::vector<Remark>* remarks)
+      : program(program), module(program.module), id(id), function(program.module[id]), remarks_(remarks) {}
+
+  // As of now. It stays readable, though stale, while the pass changes edges.
+  const ControlFlow& flow() {
+    flow_.update(function);
+    return flow_;
+  }
+
+  bool explains() const { return remarks_ != nullptr; }
+  // Tells the user, under --explain, what became of the source behind an instruction.
+  void remark(Value about, std::string_view text, std::string_view subject = {});
+
+  Program& program;
+  const Module& module;
+  const FunctionId id;
+  Function& function;
+
+private:
+  ControlFlow flow_;
+  std::vector<Remark>* remarks_;
+};
+
+}  // namespace c0n::ir

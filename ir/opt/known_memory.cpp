@@ -1,0 +1,256 @@
+#include "ir/opt/known_memory.h"
+
+#include <algorithm>
+
+#include "ir/analysis/side_effects.h"
+#include "ir/fold.h"
+
+namespace c0n::ir {
+namespace {
+
+constexpr size_t most_facts = 24;
+constexpr uint32_t deepest_merge = 6;
+constexpr uint32_t widest_merge = 32;
+
+bool is_allocation(Op op) { return has(op, OpInfo::fresh) || op == Op::allocate_array; }
+bool is_access(Op op) { return op == Op::load || op == Op::store; }
+
+Type accessed_type(const Function& function, const Instruction& access) {
+  return access.op == Op::load ? access.type : function[access.inputs[2]].type;
+}
+
+bool is_trackable(const Function& function, const Instruction& access) {
+  return access.memory_class() != MemoryClass::runtime && access.failure == abi::Failure::none &&
+         !is_vector(accessed_type(function, access));
+}
+
+}  // namespace
+
+KnownMemory::KnownMemory(const Module& module, Function& function, const ControlFlow& flow)
+    : module_(module),
+      function_(function),
+      flow_(flow),
+      loop_writes_(loop_writes(module, function, flow)),
+      summaries_(function.block_count()) {}
+
+std::span<const KnownMemory::Fact> KnownMemory::facts_after(Block block) const {
+  return {saved_.data() + summaries_[block].start, summaries_[block].count};
+}
+
+bool KnownMemory::same_place(Value a, Value b) const {
+  const Instruction& one = function_[a];
+  const Instruction& other = function_[b];
+  if (one.subject != other.subject) return false;
+  if (is_access(one.op) && is_access(other.op))
+    return one.inputs[0] == other.inputs[0] && one.inputs[1] == other.inputs[1] && one.bits() == other.bits() &&
+           one.flags == other.flags && accessed_type(function_, one) == accessed_type(function_, other);
+  auto arguments = function_.operands(a);
+  auto others = function_.operands(b);
+  return one.op == other.op && std::equal(arguments.begin(), arguments.end(), others.begin(), others.end());
+}
+
+const KnownMemory::Fact* KnownMemory::find(std::span<const Fact> facts, Value access) const {
+  for (const Fact& fact : facts)
+    if (same_place(fact.access, access)) return &fact;
+  return nullptr;
+}
+
+bool KnownMemory::may_overlap(Value access, const Instruction& store) const {
+  const Instruction& known = function_[access];
+  if (!is_access(known.op)) return true;
+  if (known.subject != store.subject) return false;
+  Op one = function_[known.inputs[0]].op;
+  Op other = function_[store.inputs[0]].op;
+  if (one == Op::address || other == Op::address || known.bits() != store.bits() || !is_trackable(function_, store))
+    return true;
+  // Two arrays are one and the same or apart, so different indices are different places in either case.
+  Sum a = as_sum(function_, known.inputs[1]);
+  Sum b = as_sum(function_, store.inputs[1]);
+  if (a.base == b.base && a.addend != b.addend) return false;
+  if (known.inputs[0] == store.inputs[0]) return true;
+  auto is_told_apart = [](Op op) { return is_allocation(op) || op == Op::parameter; };
+  return !((is_allocation(one) && is_told_apart(other)) || (is_allocation(other) && is_told_apart(one)));
+}
+
+void KnownMemory::add(const Fact& fact) {
+  if (facts_.size() == most_facts) facts_.erase(facts_.begin());
+  facts_.push_back(fact);
+}
+
+void KnownMemory::note_reads(ClassSet classes) {
+  for (Fact& fact : facts_)
+    if (fact.depends_on & classes) fact.unread_store = Value::none;
+}
+
+void KnownMemory::enter(Block block) {
+  facts_.clear();
+  fresh_ = Value::none;
+  const auto& predecessors = function_[block].predecessors;
+  if (predecessors.size() == 1) {
+    facts_.assign(facts_after(predecessors[0]).begin(), facts_after(predecessors[0]).end());
+  } else if (flow_.is_header(block)) {
+    enter_loop(flow_[flow_.loop_of(block)], flow_.loop_of(block));
+  } else if (predecessors.size() > 1 && predecessors.size() <= widest_merge) {
+    enter_merge(block);
+  }
+}
+
+void KnownMemory::leave(Block block) {
+  note_reads(all_classes);
+  summaries_[block] = {uint32_t(saved_.size()), uint32_t(facts_.size())};
+  saved_.insert(saved_.end(), facts_.begin(), facts_.end());
+}
+
+uint32_t KnownMemory::depth_of(const Fact& fact) const {
+  return fact.value != Value::none || merges_[fact.merge].phi != Value::none ? 0 : merges_[fact.merge].depth;
+}
+
+KnownMemory::Fact KnownMemory::merged(Block block, const Fact& fact, uint32_t depth) {
+  MergeId merge = merges_.add({block, fact.access, accessed_type(function_, function_[fact.access]), depth + 1});
+  return {.access = fact.access, .value = Value::none, .merge = merge, .depends_on = fact.depends_on};
+}
+
+void KnownMemory::enter_merge(Block block) {
+  const auto& predecessors = function_[block].predecessors;
+  std::span<const Fact> above = facts_after(flow_.immediate_dominator(block));
+  auto consider = [&](const Fact& candidate, bool can_reload) {
+    const Fact* first = nullptr;
+    bool agree = true;
+    uint32_t missing = 0;
+    uint32_t depth = 0;
+    for (Block from : predecessors) {
+      const Fact* fact = find(facts_after(from), candidate.access);
+      if (!fact) {
+        if (!can_reload || function_[from].successors.size() > 1 || 2 * ++missing > predecessors.size()) return;
+        continue;
+      }
+      if (!first) first = fact;
+      agree &= fact->value == first->value && fact->merge == first->merge;
+      depth = std::max(depth, depth_of(*fact));
+    }
+    if (agree && missing == 0) {
+      add(*first);
+    } else if (depth < deepest_merge && is_access(function_[candidate.access].op)) {
+      add(merged(block, candidate, depth));
+    }
+  };
+  // A place that was accessed above the fork can be read again on any path.
+  for (const Fact& fact : above) consider(fact, true);
+  for (const Fact& fact : facts_after(predecessors[0]))
+    if (!find(above, fact.access)) consider(fact, false);
+}
+
+bool KnownMemory::is_stored_in(const Loop& loop, Value access) const {
+  const Instruction& known = function_[access];
+  for (Block block : flow_.blocks(loop)) {
+    for (Value value : function_.instructions(block)) {
+      const Instruction& store = function_[value];
+      if (store.op == Op::store && store.subject == known.subject &&
+          function_.resolve(store.inputs[0]) == known.inputs[0] &&
+          function_.resolve(store.inputs[1]) == known.inputs[1])
+        return true;
+    }
+  }
+  return false;
+}
+
+void KnownMemory::enter_loop(const Loop& loop, LoopId id) {
+  Block outside = Block::none;
+  for (Block from : function_[loop.header].predecessors) {
+    if (flow_.contains(loop, from)) continue;
+    if (outside != Block::none) return;
+    outside = from;
+  }
+  bool can_carry = loop.innermost && loop.is_canonical() && function_[loop.latch].successors.size() == 1;
+  for (const Fact& fact : facts_after(outside)) {
+    if (!(fact.depends_on & loop_writes_[id])) {
+      add(fact);
+    } else if (can_carry && is_access(function_[fact.access].op) && depth_of(fact) < deepest_merge &&
+               is_stored_in(loop, fact.access)) {
+      add(merged(loop.header, fact, depth_of(fact)));
+    }
+  }
+}
+
+Value KnownMemory::value_of(const Fact& fact) {
+  if (fact.value != Value::none) return function_.resolve(fact.value);
+  MergeId id = fact.merge;
+  if (merges_[id].phi == Value::none) {
+    Merge& merge = merges_[id];
+    merge.phi = Builder(function_).phi(merge.block, merge.type);
+    // Its operands are looked up last, since the walk may yet remove edges, and back edges are not known before.
+    open_merges_.push_back(id);
+    for (uint32_t count = function_[merge.block].predecessors.size(); count > 0; --count)
+      function_.add_operand(merge.phi, merge.phi);
+  }
+  return merges_[id].phi;
+}
+
+void KnownMemory::complete(MergeId id) {
+  Merge merge = merges_[id];
+  Builder build(function_);
+  for (uint32_t number = 0; Block from : function_[merge.block].predecessors) {
+    const Fact* fact = find(facts_after(from), merge.access);
+    build.move_before_terminator(from);
+    Value incoming = fact ? value_of(*fact) : build.load(merge.type, place_of(function_[merge.access]));
+    function_.operands(merge.phi)[number++] = incoming;
+  }
+}
+
+void KnownMemory::finish() {
+  while (!open_merges_.empty()) {
+    MergeId id = open_merges_.back();
+    open_merges_.pop_back();
+    complete(id);
+  }
+}
+
+Value KnownMemory::load(Value load) {
+  const Instruction& instruction = function_[load];
+  ClassSet classes = class_set(instruction.memory_class());
+  if (is_trackable(function_, instruction)) {
+    if (const Fact* fact = find(facts_, load)) return value_of(*fact);
+    if (instruction.inputs[0] == fresh_ && (still_zero_ & classes)) return function_.constant(instruction.type, 0);
+    add({.access = load, .value = load, .depends_on = classes});
+  }
+  note_reads(classes);
+  return Value::none;
+}
+
+void KnownMemory::store(Value store) {
+  const Instruction& instruction = function_[store];
+  ClassSet classes = class_set(instruction.memory_class());
+  Value stored = instruction.inputs[2];
+  bool trackable = is_trackable(function_, instruction);
+  if (trackable) {
+    const Fact* fact = find(facts_, store);
+    bool zero_again = instruction.inputs[0] == fresh_ && (still_zero_ & classes) && function_.is_constant(stored, 0);
+    if (zero_again || (fact && fact->value == stored)) return function_.remove(store);
+    if (fact && fact->unread_store != Value::none) function_.remove(fact->unread_store);
+  }
+  still_zero_ &= ~classes;
+  std::erase_if(facts_,
+                [&](const Fact& fact) { return (fact.depends_on & classes) && may_overlap(fact.access, instruction); });
+  if (trackable && classes != 0) add({.access = store, .value = stored, .unread_store = store, .depends_on = classes});
+}
+
+Value KnownMemory::other(Value value) {
+  const Instruction& instruction = function_[value];
+  if (instruction.op == Op::allocate || instruction.op == Op::allocate_array || instruction.op == Op::stack_object) {
+    fresh_ = value;
+    still_zero_ = all_classes;
+    return Value::none;
+  }
+  Effects effects = effects_of(module_, instruction);
+  // Two calls that give a pointer might each make a new object.
+  if (instruction.op == Op::call && effects.changes_nothing() && instruction.type != Type::ptr) {
+    if (const Fact* fact = find(facts_, value)) return fact->value;
+    add({.access = value, .value = value, .depends_on = effects.reads});
+  }
+  if (effects.reads != 0) note_reads(effects.reads);
+  if (effects.writes != 0) std::erase_if(facts_, [&](const Fact& fact) { return fact.depends_on & effects.writes; });
+  still_zero_ &= ~effects.writes;
+  return Value::none;
+}
+
+}  // namespace c0n::ir

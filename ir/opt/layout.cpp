@@ -1,0 +1,91 @@
+// Orders the blocks for a back end and estimates how often each runs.
+// Needs:  no unreachable block.
+// Leaves: Function::layout, each block's frequency, loop depth and coldness, and no critical edge.
+// Cost:   linear.
+
+#include <algorithm>
+
+#include "ir/opt/passes.h"
+
+namespace c0n::ir {
+namespace {
+
+constexpr float iterations_per_entry = 8;
+constexpr float cold_chance = 1.0f / 256;
+constexpr float largest_frequency = 1e12f;
+
+void split_critical_edges(Function& function) {
+  for (Block block : function.blocks()) {
+    uint32_t exits = function[block].successors.size();
+    for (uint32_t position = 0; exits > 1 && position < exits; ++position) {
+      Block successor = function[block].successors[position];
+      if (function[successor].predecessors.size() > 1) function.split_edge(block, successor);
+    }
+  }
+}
+
+// A block is cold if it can only end in a failure, or if only cold blocks lead to it.
+void spread_coldness(Function& function, const ControlFlow& flow) {
+  auto order = flow.nested_order();
+  auto is_cold = [&](Block block) { return function[block].cold; };
+  for (size_t position = order.size(); position-- > 1;) {
+    BlockData& data = function[order[position]];
+    bool only_leads_to_cold = std::all_of(data.successors.begin(), data.successors.end(), is_cold);
+    data.cold |= only_leads_to_cold && function[data.last].op != Op::ret && flow.loop_depth(order[position]) == 0;
+    data.cold |= function[data.last].op == Op::unreachable;
+  }
+  function[Block::entry].cold = false;
+  for (Block block : order.subspan(1)) {
+    const auto& predecessors = function[block].predecessors;
+    function[block].cold |= std::all_of(predecessors.begin(), predecessors.end(),
+                                        [&](Block from) { return is_cold(from) || flow.dominates(block, from); });
+  }
+}
+
+// How likely an edge is, relative to the others out of its block.
+float weight(const Function& function, const ControlFlow& flow, Block from, Block to) {
+  if (function[to].cold && !function[from].cold) return cold_chance;
+  if (flow.loop_depth(to) < flow.loop_depth(from)) return 1 / (iterations_per_entry - 1);
+  // Two values are seldom equal, and a pointer is seldom NULL.
+  const Instruction& test = function.terminator(from);
+  if (test.op != Op::branch || !is_equality(test.condition)) return 1;
+  bool is_truth_value = function[test.inputs[0]].type == Type::i32 && function.is_constant(test.inputs[1], 0);
+  bool when_equal = (function[from].successors[0] == to) == (test.condition == Condition::eq);
+  return when_equal && !is_truth_value ? 0.6f : 1;
+}
+
+void estimate_frequencies(Function& function, const ControlFlow& flow) {
+  for (Block block : flow.nested_order()) function[block].frequency = block == Block::entry ? 1 : 0;
+  for (Block block : flow.nested_order()) {
+    BlockData& data = function[block];
+    LoopId loop = flow.loop_of(block);
+    data.loop_depth = uint8_t(std::min(flow.loop_depth(block), uint32_t(UINT8_MAX)));
+    data.starts_inner_loop = flow.is_header(block) && flow[loop].innermost;
+    if (flow.is_header(block)) {
+      data.frequency = std::min(data.frequency * iterations_per_entry, largest_frequency);
+    } else {
+      data.frequency = std::min(data.frequency, loop == LoopId::none ? 1 : function[flow[loop].header].frequency);
+    }
+    data.frequency = std::max(data.frequency, 1 / largest_frequency);
+
+    float total = 0;
+    for (Block successor : data.successors) total += weight(function, flow, block, successor);
+    for (Block successor : data.successors)
+      if (!flow.dominates(successor, block))
+        function[successor].frequency += data.frequency * weight(function, flow, block, successor) / total;
+  }
+}
+
+}  // namespace
+
+bool lay_out(Context& context) {
+  Function& function = context.function;
+  split_critical_edges(function);
+  const ControlFlow& flow = context.flow();
+  spread_coldness(function, flow);
+  estimate_frequencies(function, flow);
+  function.layout.assign(flow.nested_order().begin(), flow.nested_order().end());
+  return true;
+}
+
+}  // namespace c0n::ir
