@@ -1,0 +1,20 @@
+// The compiled program, as the runtime sees it.
+#pragma once
+
+#include "runtime/abi.h"
+
+namespace c0n::runtime {
+
+extern "C" {
+int32_t c0n_main();
+extern const char c0n_code[];
+extern const abi::Tables c0n_tables;
+}
+
+struct CommandLine {
+  int count;
+  char** words;
+};
+extern CommandLine command_line;
+
+}  // namespace c0n::runtime
