@@ -160,7 +160,7 @@ struct Check {
 static_assert(sizeof(Check) == 32);
 
 // From `pc` up to the next row, the return address lies `distance` bytes above sp, and the caller's sp is 8 more. So an
-// AArch64 frame keeps its x29/x30 pair at the top.
+// AArch64 frame keeps its x29/x30 pair at the top; x29 points at that pair whenever it calls.
 struct UnwindRow {
   static constexpr uint32_t in_link_register = none;  // AArch64 with no frame: sp is the caller's
   uint32_t pc;
