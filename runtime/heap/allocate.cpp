@@ -20,13 +20,15 @@ constexpr size_t largest_batch = 16;
 size_t stress_countdown;  // guarded by heap_lock
 size_t next_colour;       // likewise
 
-// The first object from `from` on whose mark is `wanted`, or most_objects_in_span.
-size_t find_mark(const Span& span, size_t from, bool wanted) {
-  for (size_t index = from; index < most_objects_in_span; index = round_down(index, 64) + 64) {
-    uint64_t word = (wanted ? span.marks[index / 64] : ~span.marks[index / 64]) >> (index % 64);
-    if (word != 0) return index + __builtin_ctzll(word);
+// The first object from `from` on that is alive, or that is not; `end` if there is none before that.
+size_t find_object(const Span& span, size_t from, size_t end, bool is_alive) {
+  if (span.is_new) return is_alive ? end : from;
+  uint64_t flip = is_alive ? 0 : 0x0101010101010101;
+  for (size_t index = from; index < end; index = round_down(index, 8) + 8) {
+    uint64_t word = (span.mark_word(round_down(index, 8)) ^ flip) >> (index % 8 * 8);
+    if (word != 0) return smaller(index + __builtin_ctzll(word) / 8, end);
   }
-  return most_objects_in_span;
+  return end;
 }
 
 // Starts a new run in the thread's own spans and takes its first object. Gives null if they are used up.
@@ -35,12 +37,12 @@ char* start_run(Thread& thread, uint32_t run) {
   const SizeClass& size_class = size_classes.of_run(run);
   for (Sweep& sweep = thread.sweeps[run]; sweep.span != 0; sweep.next_object = 0) {
     Span& span = space.spans()[sweep.span];
-    size_t first = find_mark(span, sweep.next_object, false);
+    size_t first = find_object(span, sweep.next_object, size_class.count, false);
     if (first >= size_class.count) {
       sweep.span = span.next;
       continue;
     }
-    size_t count = smaller(find_mark(span, first, true), size_class.count) - first;
+    size_t count = find_object(span, first, size_class.count, true) - first;
     if (count * size_class.size > longest_run) count = larger(span.index_of(span.start + longest_run), 1);
     if (settings.stress_interval != 0) count = 1;
     sweep.next_object = first + count;
@@ -70,6 +72,7 @@ uint32_t take_span(uint32_t run) {
   span.object_size = size_class.size;
   span.reciprocal = UINT32_MAX / size_class.size + 1;
   span.has_pointers = run_has_pointers(run);
+  span.is_new = true;
   span.is_zero = dirty_bytes == 0;
   span.run = run;
   return index;
@@ -157,6 +160,7 @@ void* allocate_large(size_t bytes, bool has_pointers) {
     asm volatile("" : "+r"(object));  // from here on only this value keeps it alive
     span.extent = span.object_size = size;
     span.has_pointers = has_pointers;
+    span.reciprocal = 0;
     span.run = Span::large;
     heap.handed_out += pages * page_size;
     to_clear = smaller(larger(dirty_bytes, origin) - origin, size);

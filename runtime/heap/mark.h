@@ -1,4 +1,4 @@
-// Marks all that can be reached from the roots that it is given.
+// Marks all that can be reached from the roots, on the collecting thread and on as many stopped threads as help.
 #pragma once
 
 #include <stddef.h>
@@ -6,6 +6,14 @@
 namespace c0n::runtime {
 
 // Both ends are rounded inwards to whole words.
-void mark_from(const void* begin, const void* end);
+void add_roots(const void* begin, const void* end);
+
+// From now on up to `count` threads may help. Gives how many it really has room for.
+size_t invite_markers(size_t count);
+// Returns when all is marked.
+void mark_from_roots();
+
+// For a stopped thread. Returns at once unless it is invited.
+void help_to_mark();
 
 }  // namespace c0n::runtime

@@ -103,7 +103,6 @@ uint32_t Space::new_span(size_t pages, size_t& dirty_bytes) {
   if (index == 0) return 0;
 
   Span& span = spans()[index];
-  span = {};
   span.start = base() + first * page_size;
   span.first_page = first;
   span.page_count = pages;
@@ -117,15 +116,22 @@ void Space::free_span(uint32_t index) {
   Span& span = spans()[index];
   memset(page_table() + span.first_page, 0, span.page_count * sizeof(uint32_t));
   span.extent = 0;
-  span.next = unused_rows_;
-  unused_rows_ = index;
 }
 
 void Space::rewind(size_t spare_bytes) {
   memset(search_from_, 0, sizeof search_from_);
-  if (used_bytes() <= spare_bytes) return;
-  size_t top = used_pages_;
-  while (top > 0 && page_table()[top - 1] == 0) --top;
+  while (span_count_ > 1 && spans()[span_count_ - 1].extent == 0) --span_count_;
+  unused_rows_ = 0;
+  size_t top = 0;
+  for (uint32_t index = span_count_; index-- > 1;) {
+    Span& span = spans()[index];
+    if (span.extent != 0) {
+      top = larger(top, span.first_page + span.page_count);
+    } else {
+      span.next = unused_rows_;
+      unused_rows_ = index;
+    }
+  }
   size_t kept = heap_size_for(top * page_size + spare_bytes);
   if (kept >= used_bytes()) return;
   pages_.shrink_to(kept);

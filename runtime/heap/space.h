@@ -17,18 +17,21 @@ struct Span {
   size_t object_size;   //
   uint32_t reciprocal;  // of object_size, times 2^32; 0 in a large span
   bool has_pointers;
+  bool is_new;   // made since the last collection, so its marks mean nothing
   bool is_zero;  // its free objects need no clearing
   uint8_t run;   // or `large`
   uint32_t first_page;
   uint32_t page_count;
   uint32_t next;  // in whichever list holds it; 0 ends a list
   uint32_t free_bytes;
-  // The objects that the last collection found alive. The others are handed out in order, once, until the next.
-  uint64_t marks[most_objects_in_span / 64];
+  // 1 for each object that the last collection found alive. The others are handed out in order, once, until the next.
+  // Only the words that hold some object's mark are kept up to date.
+  alignas(8) uint8_t marks[most_objects_in_span];
 
   size_t index_of(const char* address) const { return (address - start) * uint64_t{reciprocal} >> 32; }
   size_t object_count() const { return run == large ? 1 : size_classes.of_run(run).count; }
-  bool is_marked(size_t index) const { return (marks[index / 64] >> (index % 64) & 1) != 0; }
+  uint64_t mark_word(size_t first) const { return *reinterpret_cast<const uint64_t*>(marks + first); }
+  void clear_marks() { __builtin_memset(marks, 0, round_up(object_count(), 8)); }
 };
 
 // A mapping that grows and shrinks at its end.
@@ -47,12 +50,12 @@ private:
 
 class Space {
 public:
-  // A row with its pages and nothing else filled in, or 0 if memory has run out. `dirty_bytes` tells how much of its
+  // A row with only its pages and `start` filled in, or 0 if memory has run out. `dirty_bytes` tells how much of its
   // start has been used before; the rest is zero.
   uint32_t new_span(size_t pages, size_t& dirty_bytes);
   void free_span(uint32_t index);
-  // After spans were freed: searches start from the bottom again, where memory is likeliest to be in cache. Free pages
-  // at the top beyond `spare_bytes` go back to the system.
+  // Must follow the freeing of spans. Searches start from the bottom again, where memory is likeliest to be in cache.
+  // Free pages at the top beyond `spare_bytes` go back to the system.
   void rewind(size_t spare_bytes);
 
   char* base() const { return pages_.base(); }

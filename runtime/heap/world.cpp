@@ -1,6 +1,7 @@
 #include "runtime/heap/world.h"
 
 #include "runtime/heap/heap.h"
+#include "runtime/heap/mark.h"
 
 namespace c0n::runtime {
 namespace {
@@ -24,6 +25,7 @@ void stay_stopped(Handshake& handshake) {
   // Acquire: see what the collection did to the heap and to this thread's sweeps.
   for (unsigned round = 0; uint32_t request = handshake.request.load(acquire); ++round) {
     handshake.answer.store(request, release);  // release: publish this thread's stack and all that it wrote
+    help_to_mark();
     if (round < rounds_before_sleep)
       backoff.wait();
     else
@@ -84,6 +86,15 @@ size_t stop_other_threads() {
     for (Backoff backoff; thread->handshake.answer.load(acquire) != stop_number;) backoff.wait();
   }
   return interrupted;
+}
+
+void wake_stopped_threads(size_t count) {
+  // Relaxed: to miss a thread that is just falling asleep only loses its help.
+  for (Thread* thread = all_threads; thread != nullptr && count != 0; thread = thread->next) {
+    if (thread->handshake.request.load(relaxed) == 0) continue;
+    if (thread->handshake.is_asleep.load(relaxed)) send_stop_signal(*thread);
+    --count;
+  }
 }
 
 void resume_other_threads() {

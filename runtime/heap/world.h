@@ -8,8 +8,10 @@ namespace c0n::runtime {
 
 void prepare_to_stop_threads();
 
-// Both need heap_lock. The first gives the number of threads that it had to interrupt.
+// These need heap_lock. The first gives the number of threads that it had to interrupt.
 size_t stop_other_threads();
+// Makes sure that so many of those are awake, to notice an invitation to mark.
+void wake_stopped_threads(size_t count);
 void resume_other_threads();
 
 void call_while_blocked(void (*function)(void*), void* argument);
