@@ -32,7 +32,12 @@ Value Builder::phi(Block block, Type type, std::span<const Value> operands) {
 }
 
 Value Builder::binary(Op op, Value a, int64_t b) {
-  return binary(op, a, constant(is_shift(op) ? Type::i32 : type_of(a), b));
+  return binary(op, a, is_shift(op) ? i32(b) : uniform(type_of(a), b));
+}
+
+Value Builder::uniform(Type type, int64_t bits) {
+  Value lane = constant(lane_type(type), bits);
+  return is_vector(type) ? unary(Op::splat, type, lane) : lane;
 }
 
 Value Builder::compare(Condition condition, Value a, Value b) {

@@ -41,6 +41,8 @@ public:
   Location location() const { return location_; }
 
   Value constant(Type type, int64_t bits) { return function_.constant(type, bits); }
+  // A constant, in every lane if the type is a vector.
+  Value uniform(Type type, int64_t bits);
   Value i32(int64_t number) { return constant(Type::i32, number); }
   Value i64(int64_t number) { return constant(Type::i64, number); }
   Value f64(double number);

@@ -32,6 +32,7 @@ void Cloner::copy_blocks(const Function& source, std::span<const Block> blocks) 
     Block copy = blocks_[block] = function_.add_block();
     mapped_blocks_.push_back(block);
     function_[copy].cold = source[block].cold;
+    function_[copy].few_iterations = source[block].few_iterations;
     for (Value value : source.instructions(block)) {
       if (values_[value] != Value::none) continue;
       Instruction instruction = source[value];

@@ -28,6 +28,27 @@ void keep_only_successor(Function& function, Block block, Block kept) {
   function.insert(jump, block, Value::none);
 }
 
+void absorb_successors(Function& function, Block block) {
+  while (function[block].successors.size() == 1) {
+    Block next = function[block].successors[0];
+    if (function[next].predecessors.size() > 1 || (function[next].cold && !function[block].cold)) return;
+    remove_trivial_phis(function, next);
+    function.remove(function[block].last);
+    function.remove_edge(block, next);
+    for (Value value : function.instructions(next)) {
+      function.remove(value);
+      function.insert(value, block, Value::none);
+    }
+    function.move_successors(next, block);
+  }
+}
+
+bool agree_on_phis(const Function& function, Block target, Block one, Block other) {
+  for (Value phi : function.phis(target))
+    if (function.resolve(function.incoming(phi, one)) != function.resolve(function.incoming(phi, other))) return false;
+  return true;
+}
+
 void clear_block(Function& function, Block block) {
   while (!function[block].successors.empty()) function.remove_edge(block, function[block].successors.back());
   for (Value value : function.instructions(block)) function.remove(value);

@@ -87,6 +87,19 @@ std::optional<int64_t> evaluate_binary(Op op, Type type, int64_t a, int64_t b) {
   }
 }
 
+std::optional<int64_t> identity_of(Op op, Type type) {
+  switch (op) {
+    case Op::add:
+    case Op::bit_or:
+    case Op::bit_xor: return 0;
+    case Op::mul: return 1;
+    case Op::bit_and: return -1;
+    case Op::min: return largest(type);
+    case Op::max: return smallest(type);
+    default: return std::nullopt;
+  }
+}
+
 bool evaluate_comparison(Condition condition, Type type, int64_t a, int64_t b) {
   if (type == Type::f64) return holds(condition, as_double(a), as_double(b));
   return is_unsigned(condition) ? holds(condition, as_unsigned(type, a), as_unsigned(type, b)) : holds(condition, a, b);

@@ -16,6 +16,9 @@ constexpr int64_t largest(Type type) { return type == Type::i32 ? INT32_MAX : IN
 std::optional<int64_t> evaluate_unary(Op op, Type from, Type to, int64_t a);
 std::optional<int64_t> evaluate_binary(Op op, Type type, int64_t a, int64_t b);
 
+// The neutral element of an op on integers that is associative and commutes.
+std::optional<int64_t> identity_of(Op op, Type type);
+
 bool evaluate_comparison(Condition condition, Type type, int64_t a, int64_t b);
 
 }  // namespace c0n::ir

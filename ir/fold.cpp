@@ -146,9 +146,9 @@ private:
     switch (instruction_.op) {
       case Op::add: return fold_add();
       case Op::sub: return fold_sub();
-      case Op::bit_or: return a_ == b_ ? a_ : fold_rotation();
+      case Op::bit_or: return a_ == b_ ? a_ : op_of(a_) == Op::compare ? fold_between(false) : fold_rotation();
       case Op::bit_xor: return a_ == b_ ? number(0) : fold_rotation();
-      case Op::bit_and:
+      case Op::bit_and: return a_ == b_ ? a_ : fold_between(true);
       case Op::min:
       case Op::max: return a_ == b_ ? a_ : unchanged;
       default: return unchanged;
@@ -183,6 +183,24 @@ private:
         return build_.binary(Op::rotate_left, input(high, 0), *left);
     }
     return unchanged;
+  }
+
+  // Two bounds on one value are one unsigned comparison.
+  Value fold_between(bool inside) {
+    auto first = constant_of(Op::compare, a_);
+    auto second = constant_of(Op::compare, b_);
+    if (!first || !second || input(a_, 0) != input(b_, 0) || build_.type_of(input(a_, 0)) != Type::i32)
+      return unchanged;
+    std::optional<int64_t> low;
+    std::optional<int64_t> high;
+    for (auto [comparison, bound] : {std::pair(a_, *first), std::pair(b_, *second)}) {
+      Condition condition = inside ? function_[comparison].condition : negated(function_[comparison].condition);
+      if (condition == Condition::ge || condition == Condition::gt) low = bound + (condition == Condition::gt);
+      if (condition == Condition::le || condition == Condition::lt) high = bound - (condition == Condition::lt);
+    }
+    if (!low || !high || *low > *high) return unchanged;
+    Value distance = build_.binary(Op::add, input(a_, 0), -*low);
+    return build_.compare(inside ? Condition::ule : Condition::ugt, distance, build_.i32(*high - *low));
   }
 
   bool can_negate(Value comparison) const {
@@ -289,6 +307,11 @@ private:
   Value& b_;
 };
 
+bool is_harmless_divisor(const Function& function, Value value) {
+  auto divisor = function.constant_bits(value);
+  return divisor && *divisor != 0 && *divisor != -1;
+}
+
 bool is_symbol(Op op) { return op == Op::function_value || op == Op::code_address; }
 
 bool is_boolean_within(const Function& function, Value value, int depth) {
@@ -327,9 +350,12 @@ bool never_fails(const Function& function, const Instruction& instruction) {
   Value a = instruction.inputs[0];
   Value b = instruction.inputs[1];
   if (instruction.op == Op::check) return decide(function, instruction.condition, a, b) == true;
-  if (instruction.op != Op::check_divide) return false;
-  auto divisor = function.constant_bits(b);
-  return divisor && *divisor != 0 && *divisor != -1;
+  return instruction.op == Op::check_divide && is_harmless_divisor(function, b);
+}
+
+bool can_speculate(const Function& function, const Instruction& instruction) {
+  if (instruction.op != Op::div && instruction.op != Op::rem) return has(instruction.op, OpInfo::pure);
+  return lane_type(instruction.type) == Type::f64 || is_harmless_divisor(function, instruction.inputs[1]);
 }
 
 bool is_boolean(const Function& function, Value value) {

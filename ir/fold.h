@@ -19,6 +19,9 @@ std::optional<bool> decide(const Function& function, Condition condition, Value 
 // Whether the instruction is a check that its operands alone show to pass.
 bool never_fails(const Function& function, const Instruction& instruction);
 
+// Whether the instruction may run where it would not have: it is pure, or divides by a harmless constant.
+bool can_speculate(const Function& function, const Instruction& instruction);
+
 // Whether the value is 0 or 1 by the way it is made.
 bool is_boolean(const Function& function, Value value);
 

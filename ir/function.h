@@ -22,7 +22,8 @@ struct BlockData {
   // No block appears twice in either list.
   SmallVector<Block, 2> predecessors;
   SmallVector<Block, 2> successors;
-  bool cold = false;  // rarely runs, and neither does what only it leads to
+  bool cold = false;            // rarely runs, and neither does what only it leads to
+  bool few_iterations = false;  // heads a loop that only finishes what a wider one left
   // Set with Function::layout. The entry block has frequency 1.
   uint8_t loop_depth = 0;
   bool starts_inner_loop = false;  // the first block of an innermost loop in the layout, so worth aligning

@@ -81,6 +81,8 @@ inline constexpr OpInfo OpInfo::table[] = {
 constexpr const OpInfo& info(Op op) { return OpInfo::table[uint8_t(op)]; }
 constexpr bool has(Op op, unsigned any_of_traits) { return (info(op).traits & any_of_traits) != 0; }
 
+constexpr bool is_direct_call(Op op) { return op == Op::call || op == Op::call_closure; }
+
 struct Instruction {
   enum Flag : uint8_t {
     byte = 1 << 0,          // load, store

@@ -39,6 +39,11 @@ constexpr Condition negated(Condition condition) { return Condition(uint8_t(cond
 constexpr bool is_equality(Condition condition) { return condition <= Condition::ne; }
 constexpr bool is_unsigned(Condition condition) { return condition >= Condition::ult; }
 
+constexpr Condition as_signed(Condition condition) {
+  return is_unsigned(condition) ? Condition(uint8_t(condition) - uint8_t(Condition::ult) + uint8_t(Condition::lt))
+                                : condition;
+}
+
 // The condition that says the same with the operands exchanged.
 constexpr Condition swapped(Condition condition) {
   using enum Condition;

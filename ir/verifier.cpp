@@ -136,7 +136,7 @@ private:
       case Op::ceil: return a == type && lane == f64;
       case Op::sign_extend:
       case Op::zero_extend: return lane_type(a) == i32 && lane == i64 && same_lanes;
-      case Op::truncate: return a == i64 && type == i32;
+      case Op::truncate: return lane_type(a) == i64 && lane == i32 && same_lanes;
       case Op::to_double: return is_integer(lane_type(a)) && lane == f64 && same_lanes;
       case Op::to_integer: return a == f64 && is_integer(type);
       case Op::bitcast: return size_of(a) == 8 && size_of(type) == 8 && type != none;

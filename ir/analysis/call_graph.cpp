@@ -4,8 +4,8 @@
 
 namespace c0n::ir {
 
-CallGraph::CallGraph(const Module& module, std::span<const FunctionId> roots)
-    : module_(module), nodes_(module.function_count()), visits_(module.function_count()) {
+CallGraph::CallGraph(const Module& module, std::span<const FunctionId> roots, const CallGraph* earlier)
+    : module_(module), earlier_(earlier), nodes_(module.function_count()), visits_(module.function_count()) {
   for (FunctionId root : roots)
     if (visits_[root].number == 0) search_from(root);
   for (FunctionId function : module.functions())
@@ -61,6 +61,9 @@ void CallGraph::collect_references(const Function& function) {
 }
 
 void CallGraph::note_reference(const Instruction& instruction) {
+  if (instruction.op == Op::call_value && earlier_ && earlier_->targets(instruction.subject).size() <= few_targets)
+    for (FunctionId target : earlier_->targets(instruction.subject))
+      if (module_[target].has_body()) references_.push_back(target);
   if (!(info(instruction.op).fields & OpInfo::callee)) return;
   Node& node = nodes_[instruction.callee()];
   node.call_sites += has(instruction.op, OpInfo::calls);

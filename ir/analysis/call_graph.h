@@ -22,10 +22,15 @@ public:
     bool is_value() const { return has_static_record || has_closures; }
   };
 
-  // Covers what the roots reach.
-  CallGraph(const Module& module, std::span<const FunctionId> roots);
+  // A call through a value is worth turning into tests for this many functions.
+  static constexpr size_t few_targets = 4;
+
+  // Covers what the roots reach. Given an earlier graph, a call_value with few targets there refers to all of them.
+  CallGraph(const Module& module, std::span<const FunctionId> roots, const CallGraph* earlier = nullptr);
+  bool has_function_values() const { return !values_by_signature_.empty(); }
 
   const Node& operator[](FunctionId function) const { return nodes_[function]; }
+  bool reaches(FunctionId function) const { return visits_[function].number != 0; }
   // The functions that have a body, callees first.
   const std::vector<FunctionId>& bottom_up() const { return order_; }
   // The same, cut into sets that are mutually recursive.
@@ -57,6 +62,7 @@ private:
   void close_component(FunctionId head);
 
   const Module& module_;
+  const CallGraph* earlier_;
   Table<FunctionId, Node> nodes_;
   Table<FunctionId, Visit> visits_;
   uint32_t visit_count_ = 0;

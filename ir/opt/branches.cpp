@@ -9,27 +9,6 @@
 namespace c0n::ir {
 namespace {
 
-void absorb_successors(Function& function, Block block) {
-  while (function[block].successors.size() == 1) {
-    Block next = function[block].successors[0];
-    if (function[next].predecessors.size() > 1 || (function[next].cold && !function[block].cold)) return;
-    remove_trivial_phis(function, next);
-    function.remove(function[block].last);
-    function.remove_edge(block, next);
-    for (Value value : function.instructions(next)) {
-      function.remove(value);
-      function.insert(value, block, Value::none);
-    }
-    function.move_successors(next, block);
-  }
-}
-
-bool agree_on_phis(const Function& function, Block target, Block one, Block other) {
-  for (Value phi : function.phis(target))
-    if (function.resolve(function.incoming(phi, one)) != function.resolve(function.incoming(phi, other))) return false;
-  return true;
-}
-
 void bypass(Function& function, Block block) {
   Block target = function[block].successors[0];
   const auto& predecessors = function[block].predecessors;

@@ -38,10 +38,10 @@ struct RuntimeFunctions {
 struct Program {
   Module& module;
   const Target& target;
-  const CallGraph* calls = nullptr;
-  Table<FunctionId, FunctionSummary> summaries;
-  RuntimeFunctions runtime;
   SimplifyParts parts;
+  const CallGraph* calls = nullptr;
+  Table<FunctionId, FunctionSummary> summaries{};
+  RuntimeFunctions runtime{};
 };
 
 class Context {
@@ -54,6 +54,9 @@ public:
     flow_.update(function);
     return flow_;
   }
+
+  // Whether the loop is likely to be entered many times, and so worth growing.
+  bool is_hot(const Loop& loop) const { return loop.depth > 1 || program.summaries[id].hot; }
 
   bool explains() const { return remarks_ != nullptr; }
   // Tells the user, under --explain, what became of the source behind an instruction.

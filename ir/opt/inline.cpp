@@ -9,6 +9,7 @@
 #include "ir/edit.h"
 #include "ir/fold.h"
 #include "ir/opt/passes.h"
+#include "ir/opt/summary.h"
 
 namespace c0n::ir {
 namespace {
@@ -67,10 +68,6 @@ private:
   Cloner cloner_;
 };
 
-bool is_direct_call(const Instruction& instruction) {
-  return instruction.op == Op::call || instruction.op == Op::call_closure;
-}
-
 uint32_t size_limit(Context& context, Value call) {
   const Function& function = context.function;
   Block block = function[call].block;
@@ -84,8 +81,7 @@ uint32_t size_limit(Context& context, Value call) {
   uint32_t limit = looping ? in_loop : hot ? in_hot_function : tiny;
   // The call is cheap beside a loop, and a recursion makes most of its calls to itself.
   if (summary.has_loop) limit = std::min(limit, in_hot_function);
-  if (node.recursive && node.component != (*context.program.calls)[context.id].component && summary.calls_itself)
-    return tiny;
+  if (summary.calls_itself) return tiny;
   if (node.call_sites == 1 && !node.is_value() && (hot || summary.has_loop)) limit = only_call;
   for (Value argument : function.operands(call)) {
     Op op = function[argument].op;
@@ -103,7 +99,7 @@ bool inline_calls(Context& context) {
   int64_t budget = growth_allowance + function.value_count() / 2;
   for (Block block : context.flow().nested_order()) {
     for (Value value : function.instructions(block)) {
-      if (!is_direct_call(function[value])) continue;
+      if (!is_direct_call(function[value].op)) continue;
       const FunctionSummary& callee = context.program.summaries[function[value].callee()];
       if (!callee.prepared || (callee.size > tiny && callee.size > budget) || callee.size > size_limit(context, value))
         continue;
@@ -121,24 +117,11 @@ bool inline_recursion(Context& context) {
   std::vector<Value> calls;
   for (Block block : function.blocks())
     for (Value value : function.instructions(block))
-      if (is_direct_call(function[value]) && function[value].callee() == context.id) calls.push_back(value);
+      if (is_direct_call(function[value].op) && function[value].callee() == context.id) calls.push_back(value);
   if (calls.empty() || calls.size() * code_size(function) > recursive_copies) return false;
   Function body = function;
   Inliner(context).expand_all(calls, &body);
   return true;
-}
-
-uint32_t code_size(const Function& function) {
-  uint32_t size = 0;
-  for (Block block : function.blocks()) {
-    for (Value value : function.instructions(block)) {
-      const Instruction& instruction = function[value];
-      bool is_free = has(instruction.op, OpInfo::opener) || instruction.op == Op::jump || instruction.op == Op::ret ||
-                     instruction.op == Op::length || instruction.failure == abi::Failure::null_pointer;
-      if (!is_free) size += has(instruction.op, OpInfo::calls | OpInfo::fresh) ? 3 : 1;
-    }
-  }
-  return size;
 }
 
 }  // namespace c0n::ir

@@ -10,9 +10,10 @@
 namespace c0n::ir {
 namespace {
 
-constexpr float iterations_per_entry = 8;
 constexpr float cold_chance = 1.0f / 256;
 constexpr float largest_frequency = 1e12f;
+
+float expected_iterations(const BlockData& header) { return header.few_iterations ? 2 : 8; }
 
 void split_critical_edges(Function& function) {
   for (Block block : function.blocks()) {
@@ -45,7 +46,8 @@ void spread_coldness(Function& function, const ControlFlow& flow) {
 // How likely an edge is, relative to the others out of its block.
 float weight(const Function& function, const ControlFlow& flow, Block from, Block to) {
   if (function[to].cold && !function[from].cold) return cold_chance;
-  if (flow.loop_depth(to) < flow.loop_depth(from)) return 1 / (iterations_per_entry - 1);
+  if (LoopId loop = flow.loop_of(from); loop != LoopId::none && !flow.contains(flow[loop], to))
+    return 1 / (expected_iterations(function[flow[loop].header]) - 1);
   // Two values are seldom equal, and a pointer is seldom NULL.
   const Instruction& test = function.terminator(from);
   if (test.op != Op::branch || !is_equality(test.condition)) return 1;
@@ -62,7 +64,7 @@ void estimate_frequencies(Function& function, const ControlFlow& flow) {
     data.loop_depth = uint8_t(std::min(flow.loop_depth(block), uint32_t(UINT8_MAX)));
     data.starts_inner_loop = flow.is_header(block) && flow[loop].innermost;
     if (flow.is_header(block)) {
-      data.frequency = std::min(data.frequency * iterations_per_entry, largest_frequency);
+      data.frequency = std::min(data.frequency * expected_iterations(data), largest_frequency);
     } else {
       data.frequency = std::min(data.frequency, loop == LoopId::none ? 1 : function[flow[loop].header].frequency);
     }

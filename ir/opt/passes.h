@@ -11,8 +11,27 @@ bool remove_dead_code(Context& context);
 
 bool inline_calls(Context& context);
 bool inline_recursion(Context& context);
-uint32_t code_size(const Function& function);
 
+bool devirtualize(Context& context);
+bool loop_tail_calls(Context& context);
+bool split_objects(Context& context);
+bool allocate_on_stack(Context& context);
+bool convert_ifs(Context& context);
+bool make_jump_tables(Context& context);
+bool reduce_divisions(Context& context);
+
+bool form_loops(Context& context);
+bool hoist_invariants(Context& context);
+bool unroll_short_loops(Context& context);
+bool version_loops(Context& context);
+bool unswitch_loops(Context& context);
+bool carry_in_registers(Context& context);
+bool vectorize_loops(Context& context);
+bool unroll_loops(Context& context);
+bool simplify_addresses(Context& context);
+bool rotate_loops(Context& context);
+
+bool explain_remains(Context& context);
 RuntimeFunctions declare_runtime_functions(Module& module);
 bool lower(Context& context);
 bool lay_out(Context& context);

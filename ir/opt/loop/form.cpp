@@ -1,0 +1,26 @@
+// Gives each loop the shape that the loop passes expect.
+// Needs:  no unreachable block.
+// Leaves: each loop with one preheader and one latch, both of which end in a jump.
+// Cost:   linear.
+
+#include "ir/edit.h"
+#include "ir/opt/passes.h"
+
+namespace c0n::ir {
+
+bool form_loops(Context& context) {
+  Function& function = context.function;
+  const ControlFlow& flow = context.flow();
+  uint32_t version = function.edge_version();
+  for (const Loop& loop : flow.loops()) {
+    SmallVector<Block, 4> outside;
+    SmallVector<Block, 4> inside;
+    for (Block from : function[loop.header].predecessors)
+      (flow.contains(loop, from) ? inside : outside).push_back(from);
+    for (const auto& side : {outside, inside})
+      if (side.size() > 1 || function[side[0]].successors.size() > 1) funnel(function, loop.header, side);
+  }
+  return function.edge_version() != version;
+}
+
+}  // namespace c0n::ir

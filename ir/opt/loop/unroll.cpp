@@ -1,0 +1,123 @@
+// Unrolls small inner loops: whole if they run a few times known in advance, or else into a loop that does several
+// iterations per test, after which the loop as it was does the rest.
+// Needs:  form_loops.
+// Leaves: the copies unsimplified, and loops that are no longer in form.
+// Cost:   linear.
+
+#include "ir/clone.h"
+#include "ir/edit.h"
+#include "ir/evaluate.h"
+#include "ir/opt/loop/shape.h"
+#include "ir/opt/passes.h"
+
+namespace c0n::ir {
+namespace {
+
+constexpr uint32_t most_whole_iterations = 16;
+constexpr uint32_t largest_whole_result = 140;
+constexpr uint32_t largest_partial_result = 44;
+
+std::optional<uint32_t> constant_count(const LoopView& view) {
+  auto counted = as_counted(view.function, view.flow, view.loop);
+  if (!counted) return std::nullopt;
+  auto start = view.function.constant_bits(counted->counter.start);
+  auto limit = view.function.constant_bits(counted->limit);
+  Type type = view.function[counted->limit].type;
+  for (uint32_t count = 0; start && limit && count <= most_whole_iterations; ++count) {
+    int64_t tested = wrap(type, uint64_t(*start) + uint64_t(counted->addend) + uint64_t(count * counted->counter.step));
+    if (!evaluate_comparison(counted->stay, type, tested, *limit)) return count;
+  }
+  return std::nullopt;
+}
+
+// Puts a copy of one iteration between `way_in` and the loop, and gives the block that now leads into the loop.
+Block peel(const LoopView& view, Cloner& cloner, Block way_in) {
+  Function& function = view.function;
+  Block header = view.loop.header;
+  cloner.copy(view.blocks());
+  cloner.enter_copy(way_in, header);
+  Block latch = cloner[view.loop.latch];
+  for (Value phi : function.phis(header)) function.add_operand(phi, function.incoming(cloner[phi], latch));
+  function.redirect_edge(latch, cloner[header], header);
+  return latch;
+}
+
+void unroll_whole(const LoopView& view, Cloner& cloner) {
+  Block way_in = view.loop.preheader;
+  for (uint32_t count = *constant_count(view); count > 0; --count) way_in = peel(view, cloner, way_in);
+}
+
+uint32_t partial_factor(const LoopView& view) {
+  if (view.function[view.loop.header].few_iterations || view.loop.size > 3 || !view.as_simple_count()) return 1;
+  if (view.contains(OpInfo::calls | OpInfo::fresh)) return 1;
+  // The header runs once more than before.
+  for (Value value : view.function.instructions(view.loop.header))
+    if (view.function[value].has_effect() && value != view.function[view.loop.header].last) return 1;
+  uint32_t size = view.size();
+  return 4 * size <= largest_partial_result ? 4 : 2 * size <= largest_partial_result ? 2 : 1;
+}
+
+void unroll_partly(const LoopView& view, Cloner& cloner, uint32_t factor) {
+  Function& function = view.function;
+  CountedLoop counted = *view.as_simple_count();
+  Block header = view.loop.header;
+  Builder build(function);
+  build.move_before_terminator(view.loop.preheader);
+  int64_t reach = (factor - 1) * counted.counter.step;
+  Value limit = counted.rises() ? build.binary(Op::max, counted.limit, INT32_MIN + reach)
+                                : build.binary(Op::min, counted.limit, INT32_MAX + reach);
+  limit = build.binary(Op::sub, limit, reach);
+
+  Block way_in = view.loop.preheader;
+  Block wide_header = Block::none;
+  Value wide_counter = Value::none;
+  SmallVector<Value, 8> wide_phis;
+  for (uint32_t copy = 0; copy < factor; ++copy) {
+    way_in = peel(view, cloner, way_in);
+    keep_only_successor(function, cloner[header], cloner[counted.body]);
+    if (copy > 0) continue;
+    wide_header = cloner[header];
+    wide_counter = cloner[counted.counter.phi];
+    for (Value phi : function.phis(header)) wide_phis.push_back(cloner[phi]);
+  }
+
+  // The last copy goes back to the first, whose header leaves for the old loop.
+  for (uint32_t number = 0; Value phi : function.phis(header))
+    function.add_operand(wide_phis[number++], function.incoming(phi, way_in));
+  function.redirect_edge(way_in, header, wide_header);
+  build.move_before_terminator(wide_header);
+  Value tested = build.binary(Op::add, wide_counter, counted.addend);
+  Instruction& test = function[function[wide_header].last];
+  test.op = Op::branch;
+  test.condition = counted.rises() ? Condition::lt : Condition::gt;
+  test.inputs = Builder::inputs(tested, limit);
+  function.add_edge(wide_header, header);
+  for (uint32_t number = 0; Value phi : function.phis(header)) function.add_operand(phi, wide_phis[number++]);
+  function[header].few_iterations = true;
+}
+
+}  // namespace
+
+bool unroll_short_loops(Context& context) {
+  std::vector<LoopView> chosen;
+  for (const LoopView& view : hot_inner_loops(context.function, context.flow()))
+    if (auto count = constant_count(view); count && *count > 0 && *count * view.size() <= largest_whole_result)
+      chosen.push_back(view);
+  close_loops(chosen);
+  Cloner cloner(context.function);
+  for (const LoopView& view : chosen) unroll_whole(view, cloner);
+  return !chosen.empty();
+}
+
+bool unroll_loops(Context& context) {
+  Cloner cloner(context.function);
+  bool changed = false;
+  for (const LoopView& view : hot_inner_loops(context.function, context.flow())) {
+    uint32_t factor = context.is_hot(view.loop) ? partial_factor(view) : 1;
+    if (factor > 1) unroll_partly(view, cloner, factor);
+    changed |= factor > 1;
+  }
+  return changed;
+}
+
+}  // namespace c0n::ir

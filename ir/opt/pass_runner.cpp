@@ -1,0 +1,108 @@
+#include "ir/opt/pass_runner.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+#include "ir/opt/passes.h"
+#include "ir/text/printer.h"
+#include "ir/verifier.h"
+#include "support/timing.h"
+
+namespace c0n::ir {
+namespace {
+
+struct Pass {
+  std::string_view name;
+  PassFunction run;
+  bool required = false;
+};
+
+constexpr Pass passes[] = {
+    {"simplify", simplify},
+    {"dead-code", remove_dead_code},
+    {"branches", simplify_branches},
+    {"loop-form", form_loops, true},
+    {"inline", inline_calls},
+    {"devirtualize", devirtualize},
+    {"split-objects", split_objects},
+    {"tail-calls", loop_tail_calls},
+    {"if-convert", convert_ifs},
+    {"inline-recursion", inline_recursion},
+    {"unroll-short", unroll_short_loops},
+    {"hoist", hoist_invariants},
+    {"version", version_loops},
+    {"unswitch", unswitch_loops},
+    {"carry", carry_in_registers},
+    {"vectorize", vectorize_loops},
+    {"division", reduce_divisions},
+    {"unroll", unroll_loops},
+    {"addressing", simplify_addresses},
+    {"rotate", rotate_loops},
+    {"stack-objects", allocate_on_stack},
+    {"jump-tables", make_jump_tables},
+    {"explain", explain_remains, true},
+    {"lower", lower, true},
+    {"layout", lay_out, true},
+};
+
+struct Part {
+  std::string_view name;
+  bool SimplifyParts::*enabled;
+};
+
+constexpr Part parts[] = {
+    {"value-numbering", &SimplifyParts::value_numbering},
+    {"memory", &SimplifyParts::memory},
+    {"ranges", &SimplifyParts::ranges},
+    {"thread-jumps", &SimplifyParts::thread_jumps},
+};
+
+bool lists(const std::vector<std::string>& names, std::string_view name) {
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+}  // namespace
+
+bool PassRunner::operator()(PassFunction run) {
+  const Pass& pass =
+      *std::find_if(std::begin(passes), std::end(passes), [&](const Pass& row) { return row.run == run; });
+  if (lists(options_.disabled_passes, pass.name)) return false;
+  Stage stage(pass.name, context.function.name);
+  bool changed = run(context);
+  context.function.apply_replacements();
+  if (lists(options_.print_after, pass.name))
+    report_.printed.append("; after ").append(pass.name).append("\n").append(print(context.module, context.id));
+  if (options_.verify && changed) verify_after(pass.name);
+  return changed;
+}
+
+void PassRunner::run_named(std::string_view name) {
+  for (const Pass& pass : passes)
+    if (pass.name == name) (*this)(pass.run);
+}
+
+void PassRunner::verify_after(std::string_view culprit) const {
+  auto fault = verify(context.module, context.function);
+  if (!fault) return;
+  std::string text = print(context.module, context.id).append("invalid IR after ").append(culprit);
+  std::fprintf(stderr, "%s: %s\n", text.c_str(), fault->c_str());
+  std::abort();
+}
+
+SimplifyParts enabled_parts(const PipelineOptions& options) {
+  SimplifyParts enabled;
+  for (const Part& part : parts) enabled.*part.enabled = !lists(options.disabled_passes, part.name);
+  enabled.direct_calls = !lists(options.disabled_passes, "devirtualize");
+  enabled.inlining = !lists(options.disabled_passes, "inline");
+  return enabled;
+}
+
+std::vector<PassName> pass_names() {
+  std::vector<PassName> names;
+  for (const Pass& pass : passes) names.push_back({pass.name, pass.required});
+  for (const Part& part : parts) names.push_back({part.name, false});
+  return names;
+}
+
+}  // namespace c0n::ir
