@@ -1,0 +1,118 @@
+// Writes out allocated machine code.
+//
+//   emitter.cpp       blocks, the allocator's moves, and the arguments of instructions
+//   instructions.cpp  what each form stands for
+//   frames.cpp        prologues, calls, and the rare paths at a function's end
+#pragma once
+
+#include <array>
+
+#include "codegen-x86/emit/jumps.h"
+#include "regalloc/compile.h"
+#include "regalloc/recorder.h"
+
+namespace c0n::x86 {
+
+class Emitter final : public regalloc::Emitter {
+public:
+  Emitter(const ir::Module& module, const regalloc::Symbols& symbols, bool has_avx, bool validate)
+      : module_(module),
+        symbols_(symbols),
+        has_avx_(has_avx),
+        recorder_(module),
+        encoder_(recorder_.code().relocations, has_avx, validate),
+        jumps_(encoder_) {}
+
+  object::FunctionCode emit_function(ir::FunctionId id, const regalloc::Function& function) override;
+  object::FunctionCode emit_refill() override;
+
+private:
+  using Block = regalloc::Block;
+  using Instruction = regalloc::Instruction;
+  using Arguments = std::span<Argument>;
+
+  // Code that is hardly ever run, and so goes after all blocks.
+  struct RarePath {
+    const Instruction* instruction;
+    Label start;
+    Label resume;
+    bool framed;
+    object::Site site;
+  };
+  // What the flags are known to describe. A result counts as compared with zero, but only for its zero and sign flags.
+  struct KnownFlags {
+    enum Kind : uint8_t { nothing, comparison, result } kind = nothing;
+    Mnemonic mnemonic = Mnemonic::cmp;
+    Argument left{};
+    Argument right{};
+  };
+
+  // emitter.cpp
+  void emit_block(size_t position);
+  void emit_move(const regalloc::Move& move);
+  void copy(const Argument& to, const Argument& from);
+  void make_constant(Register reg, const regalloc::VirtualInfo& constant);
+  void store_constant(const Argument& slot, const regalloc::VirtualInfo& constant);
+  Argument home_of(regalloc::Virtual value, uint32_t size) const;
+  Arguments arguments_of(const Instruction& instruction);
+  Label label_of(Block block) const { return Label(function_->blocks[block].destination); }
+  void jump_to(Block block);
+  void note_fault(const Instruction& instruction);
+  void forget_flags_about(Register reg);
+
+  // instructions.cpp
+  void emit_instruction(const Instruction& instruction);
+  void emit_arithmetic(const Instruction& instruction, Arguments arguments);
+  bool add_with_lea(Mnemonic mnemonic, Arguments arguments);
+  void emit_scalar_double(const Instruction& instruction, Arguments arguments);
+  void emit_divide(const Instruction& instruction, const Argument& divisor);
+  Flags emit_comparison(const Instruction& instruction, Arguments arguments);
+  void emit_branch(Flags flags);
+  void emit_check(const Instruction& instruction, Arguments arguments);
+  void emit_set(const Instruction& instruction, Arguments arguments);
+  void emit_select(const Instruction& instruction, Arguments arguments);
+  void emit_atomic(const Instruction& instruction, Arguments arguments);
+
+  // frames.cpp
+  void plan_frame();
+  void assume_frame(bool framed);
+  void set_frame(bool framed);
+  void adjust_stack(int64_t growth);
+  void push(const Argument& argument);
+  void pop(Register reg);
+  void note_frame() { recorder_.note_frame(encoder_.offset(), depth_, saved_now_); }
+  static bool is_wide(const Instruction& instruction) { return instruction.size > 16; }
+  void find_dirty_uppers();
+  void clean_uppers();
+  void emit_call(const Instruction& instruction);
+  void emit_allocate(const Instruction& instruction, Arguments arguments);
+  RarePath& add_rare_path(const Instruction& instruction, Flags flags);
+  void emit_rare_path(const RarePath& path);
+
+  const ir::Module& module_;
+  const regalloc::Symbols& symbols_;
+  bool has_avx_;
+  regalloc::Recorder recorder_;
+  Encoder encoder_;
+  Jumps jumps_;
+
+  const ir::Function* source_ = nullptr;
+  const regalloc::Function* function_ = nullptr;
+  uint32_t local_bytes_ = 0;  // with padding
+  std::vector<RarePath> rare_paths_;
+  Table<Block, uint8_t> enters_with_dirty_uppers_;
+
+  Block block_ = Block::none;
+  Block next_block_ = Block::none;
+  Block loop_last_ = Block::none;  // of the aligned loop that is open
+  Label loop_end_ = Label::none;
+  bool framed_ = false;
+  uint32_t depth_ = 0;      // how far sp is below the return address
+  uint32_t saved_now_ = 0;  // as in object::UnwindRow
+  bool has_dirty_uppers_ = false;
+  KnownFlags flags_;
+  bool spares_flags_ = false;  // the coming instruction may well use them again
+  std::array<Argument, 8> arguments_;
+};
+
+}  // namespace c0n::x86

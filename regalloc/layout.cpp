@@ -1,0 +1,81 @@
+#include "regalloc/layout.h"
+
+#include <algorithm>
+
+namespace c0n::regalloc {
+namespace {
+
+bool only_jumps(const Function& function, Block block) {
+  const BlockData& data = function.blocks[block];
+  return block != Block::entry && data.successors.size() == 1 && data.instructions.size() == 1 &&
+         function.moves_before(data.instructions.begin).empty() && data.framed_on_entry == data.framed &&
+         data.framed == data.framed_on_exit;
+}
+
+// From the last block to the first, so that the destination of a forward jump is known.
+void find_destinations(Function& function) {
+  for (uint32_t number = function.blocks.size(); number-- > 0;) {
+    Block block = Block(number);
+    Block destination = block;
+    if (only_jumps(function, block)) {
+      Block next = function.successors(block)[0];
+      if (next > block)
+        destination = function.blocks[next].destination;
+      else if (!only_jumps(function, next))
+        destination = next;
+    }
+    function.blocks[block].destination = destination;
+  }
+}
+
+// The block that ends a loop by jumping back from just after a branch that leaves it, if the loop has such a block.
+Block closing_block(const Function& function, Block header) {
+  Block last = header;
+  for (Block from : function.predecessors(header))
+    if (from > last && !function.blocks[from].cold) last = from;
+  if (last == header || function.blocks[last].destination != last) return Block::none;
+  std::span<const Block> predecessors = function.predecessors(last);
+  if (predecessors.size() != 1 || index_of(predecessors[0]) + 1 != index_of(last)) return Block::none;
+  std::span<const Block> choices = function.successors(predecessors[0]);
+  if (choices.size() != 2) return Block::none;
+  Block other = choices[choices[0] == last];
+  return other > last && !function.blocks[other].cold ? last : Block::none;
+}
+
+void find_loop_ends(Function& function) {
+  const std::vector<Block>& layout = function.layout;
+  for (size_t position = 0; position < layout.size(); ++position) {
+    Block header = layout[position];
+    const BlockData& data = function.blocks[header];
+    if (!data.starts_inner_loop || data.cold) continue;
+    Block last = header;
+    for (Block from : function.predecessors(header)) last = std::max(last, from);
+    while (position + 1 < layout.size() && layout[position + 1] > header && layout[position + 1] <= last &&
+           !function.blocks[layout[position + 1]].cold)
+      ++position;
+    function.blocks[data.closed_by == Block::none ? header : data.closed_by].last_in_loop = layout[position];
+  }
+}
+
+}  // namespace
+
+void lay_out_blocks(Function& function) {
+  find_destinations(function);
+  function.layout.clear();
+  for (bool cold : {false, true}) {
+    for (Block block : function.blocks.ids()) {
+      BlockData& data = function.blocks[block];
+      if (data.destination != block || (data.cold && block != Block::entry) != cold) continue;
+      if (!cold && data.successors.size() == 1) {
+        Block next = function.successors(block)[0];
+        if (next < block && function.blocks[next].closed_by == block) continue;
+      }
+      if (!cold && data.predecessors.size() > 1) data.closed_by = closing_block(function, block);
+      if (data.closed_by != Block::none) function.layout.push_back(data.closed_by);
+      function.layout.push_back(block);
+    }
+  }
+  find_loop_ends(function);
+}
+
+}  // namespace c0n::regalloc
