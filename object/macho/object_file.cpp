@@ -1,0 +1,211 @@
+// Relocatable Mach-O objects: written for Apple's linker, and read when c0n is built, for the runtime.
+#include <optional>
+
+#include "object/macho/format.h"
+#include "object/macho/macho.h"
+
+namespace c0n::object::macho {
+namespace {
+
+struct RelocationForm {
+  RelocationKind kind;
+  RelocationType type;
+  bool is_relative;
+};
+
+constexpr RelocationForm relocation_forms[] = {
+    {RelocationKind::address, pointer, false},         {RelocationKind::arm_call, branch26, true},
+    {RelocationKind::arm_page, page21, true},          {RelocationKind::arm_page_offset, page_offset12, false},
+    {RelocationKind::arm_slot_page, got_page21, true}, {RelocationKind::arm_slot_offset, got_page_offset12, false},
+};
+
+struct SectionForm {
+  Section section;
+  const char* segment;
+  const char* name;
+  uint32_t flags;
+};
+
+constexpr SectionForm section_forms[] = {
+    {Section::text, "__TEXT", "__text", instructions},
+    {Section::constants, "__TEXT", "__const", 0},
+    {Section::data, "__DATA", "__data", 0},
+    {Section::zeros, "__DATA", "__bss", zero_filled},
+};
+
+// ---- Writing
+
+Table<Symbol, uint32_t> add_symbols(const Unit& unit, Symbols& symbols) {
+  Table<Symbol, uint32_t> rows(unit.symbols.size());
+  for (int wanted : {int{in_section}, in_section | external, int{external}}) {
+    for (Symbol id : unit.symbols.ids()) {
+      const UnitSymbol& symbol = unit.symbols[id];
+      uint8_t section = 0;
+      for (uint8_t index = 0; index < std::size(section_forms); ++index)
+        if (section_forms[index].section == symbol.section) section = index + 1;
+      uint8_t type = (section ? in_section : 0) | (symbol.is_global ? external : 0);
+      if (type != wanted) continue;
+      rows[id] = symbols.count();
+      symbols.add(symbol.name, type, section, unit.address_of(symbol));
+    }
+  }
+  return rows;
+}
+
+// Mach-O keeps a pointer's addend in the pointer, and an instruction's in a row of its own.
+Bytes relocation_rows(SectionContents& section, const Table<Symbol, uint32_t>& symbol_rows) {
+  Bytes rows;
+  for (const Relocation& relocation : section.relocations) {
+    const RelocationForm* form = relocation_forms;
+    while (form->kind != relocation.kind) ++form;
+    if (form->type == pointer)
+      store(&section.bytes[relocation.offset], int64_t{relocation.addend});
+    else if (relocation.addend != 0)
+      append(rows,
+             RelocationRow{relocation.offset, static_cast<uint32_t>(relocation.addend) & 0xffffff, 0, 2, 0, addend});
+    append(rows, RelocationRow{relocation.offset, symbol_rows[relocation.symbol], form->is_relative,
+                               form->type == pointer ? 3U : 2U, 1, form->type});
+  }
+  return rows;
+}
+
+// ---- Reading
+
+// Section::undefined stands for one that is left out.
+std::optional<Section> classify(const SectionHeader& header) {
+  constexpr uint32_t last_plain_type = 4, literals_16 = 0xe;
+  uint32_t type = header.flags & section_type_mask;
+  if (header.segment.view() == "__LD" || header.name.view() == "__eh_frame") return Section::undefined;
+  if (type > last_plain_type && type != literals_16) return std::nullopt;
+  if (type == zero_filled) return Section::zeros;
+  if (header.flags & instructions) return Section::text;
+  return header.segment.view() == "__TEXT" ? Section::constants : Section::data;
+}
+
+class ObjectReader {
+public:
+  ObjectReader(std::string_view bytes, Unit& unit) : file_(bytes), unit_(unit), first_symbol_(unit.symbols.size()) {}
+
+  std::string read() {
+    auto header = file_.at<Header>(0);
+    if (header.magic != magic_64 || header.cpu != cpu_arm64 || header.file_type != object_file)
+      return "it is not an object for this target";
+    SymbolTable symbols{};
+    uint64_t offset = sizeof header;
+    for (uint32_t index = 0; index < header.command_count && !file_.damaged(); ++index) {
+      auto command = file_.at<CommandHeader>(offset);
+      uint64_t body = offset + sizeof command;
+      if (command.command == Command::symbols) symbols = file_.at<SymbolTable>(body);
+      if (command.command == Command::segment)
+        sections_ = file_.rows<SectionHeader>(body + sizeof(Segment), file_.at<Segment>(body).section_count);
+      offset += command.size;
+    }
+    for (const SectionHeader& section : sections_)
+      if (!add_section(section))
+        return std::string("the linker does not support its section ").append(section.name.view());
+    add_symbols(symbols);
+    for (size_t index = 0; index < sections_.size(); ++index)
+      if (!add_relocations(sections_[index], starts_[index]))
+        return "the linker does not support one of its relocations";
+    return file_.damaged() ? "it is damaged" : "";
+  }
+
+private:
+  bool add_section(const SectionHeader& header) {
+    std::optional<Section> section = classify(header);
+    if (!section) return false;
+    std::string_view bytes = is_zero_filled(*section) ? "" : file_.bytes(header.offset, header.size);
+    starts_.push_back(unit_.add_input(*section, bytes, header.size, 1U << (header.alignment_log2 & 31)));
+    return true;
+  }
+
+  void add_symbols(const SymbolTable& table) {
+    for (const SymbolRow& row : file_.rows<SymbolRow>(table.offset, table.count)) {
+      UnitSymbol symbol;
+      if (row.section > 0 && row.section <= starts_.size()) {
+        symbol = starts_[row.section - 1];
+        symbol.offset += static_cast<uint32_t>(row.value - sections_[row.section - 1].address);
+      }
+      std::string_view name = file_.string(uint64_t{table.names_offset} + row.name);
+      if (name.starts_with('_')) symbol.name = name.substr(1);
+      symbol.is_global = row.type & external;
+      symbol.is_function = symbol.section == Section::text && !symbol.name.empty();
+      unit_.symbols.add(symbol);
+    }
+  }
+
+  bool add_relocations(const SectionHeader& header, const UnitSymbol& start) {
+    if (start.section == Section::undefined) return true;
+    int32_t pending_addend = 0;
+    for (const RelocationRow& row : file_.rows<RelocationRow>(header.relocations_offset, header.relocation_count)) {
+      if (row.type == addend) {
+        pending_addend = static_cast<int32_t>(uint32_t{row.symbol} << 8) >> 8;
+        continue;
+      }
+      const RelocationForm* form = relocation_forms;
+      while (form != std::end(relocation_forms) && form->type != row.type) ++form;
+      if (form == std::end(relocation_forms) || !row.names_symbol) return false;
+      if (row.type == pointer) pending_addend = file_.at<int32_t>(uint64_t{header.offset} + row.offset);
+      unit_[start.section].relocations.push_back({start.offset + row.offset, form->kind,
+                                                  Symbol(first_symbol_ + row.symbol),
+                                                  std::exchange(pending_addend, 0)});
+    }
+    return true;
+  }
+
+  ByteReader file_;
+  Unit& unit_;
+  uint32_t first_symbol_;
+  std::vector<SectionHeader> sections_;
+  std::vector<UnitSymbol> starts_;  // of those sections, in the unit
+};
+
+}  // namespace
+
+FileImage write_object(Unit& unit) {
+  constexpr uint32_t commands_room = 1024;
+  std::vector<SectionHeader> sections;
+  uint32_t end = 0;
+  for (const SectionForm& form : section_forms) {
+    SectionContents& contents = unit[form.section];
+    uint32_t address = align_up(end, contents.alignment);
+    uint32_t offset = form.flags == zero_filled ? 0 : commands_room + address;
+    auto alignment = static_cast<uint32_t>(std::countr_zero(contents.alignment));
+    sections.push_back(
+        {form.name, form.segment, address, contents.bytes.size(), offset, alignment, 0, 0, form.flags, {}});
+    contents.address = address;
+    end = address + size_of(contents.bytes);
+  }
+
+  Symbols symbols;
+  Table<Symbol, uint32_t> symbol_rows = add_symbols(unit, symbols);
+  FileImage file(commands_room);
+  std::vector<Bytes> relocations;
+  for (size_t index = 0; index < sections.size(); ++index) {
+    SectionContents& contents = unit[section_forms[index].section];
+    relocations.push_back(relocation_rows(contents, symbol_rows));
+    if (sections[index].flags == zero_filled) continue;
+    file.skip_to(sections[index].offset);
+    file.add(std::move(contents.bytes));
+  }
+  uint32_t contents_size = file.size() - commands_room;
+  for (size_t index = 0; index < sections.size(); ++index) {
+    if (relocations[index].empty()) continue;
+    sections[index].relocation_count = size_of(relocations[index]) / sizeof(RelocationRow);
+    sections[index].relocations_offset = file.add_aligned(std::move(relocations[index]), 8);
+  }
+
+  Commands commands;
+  constexpr uint32_t any = readable | writable | executable;
+  commands.add(Command::segment,
+               Segment{{}, 0, end, commands_room, contents_size, any, any, std::size(section_forms), 0},
+               bytes_of(sections));
+  commands.add_build_version();
+  symbols.write(file, commands);
+  file.overwrite_header(0, commands.with_header(object_file, 0));
+  return file;
+}
+
+std::string read_object(std::string_view file, Unit& unit) { return ObjectReader(file, unit).read(); }
+
+}  // namespace c0n::object::macho
