@@ -1,0 +1,233 @@
+// `compile` is the whole pipeline. The rest of the file is its steps, in order.
+#include "driver/compilation.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "driver/files.h"
+#include "driver/host.h"
+#include "driver/output.h"
+#include "driver/source_archive.h"
+#include "ir/text/parser.h"
+#include "ir/text/printer.h"
+#include "object/assemble.h"
+#include "object/link.h"
+#include "support/timing.h"
+
+namespace c0n::driver {
+namespace {
+
+bool wants_colour() {
+  auto is_set_to = [](const char* name, std::string_view value) {
+    const char* found = std::getenv(name);
+    return found && found == value;
+  };
+  const char* no_colour = std::getenv("NO_COLOR");
+  return isatty(STDERR_FILENO) && !(no_colour && *no_colour) && !is_set_to("TERM", "dumb") &&
+         !is_set_to("C0_ENABLE_FANCY_OUTPUT", "0");
+}
+
+}  // namespace
+
+void Compilation::compile() {
+  if (!choose_target()) return;
+  if (options_.emit == Emit::runtime) return write({&runtime_.object, 1});
+
+  if (!read_program() || options_.frontend.only_typecheck) return;
+  optimise();
+  if (options_.emit == Emit::ir) return write_text(ir::print(module_));
+
+  object::Program program = generate();
+  if (options_.emit == Emit::assembly) return list(program);
+  if (!check(program.main == object::Symbol::none ? "the program has no 'main'" : "")) return;
+
+  object::Unit unit = assemble(program);
+  if (options_.emit == Emit::object) return write(object::write_object(std::move(unit)).pieces());
+  link(std::move(unit));
+}
+
+int Compilation::run() {
+  if (options_.time_passes) Stage::start_timing();
+  switch (options_.action) {
+    case Action::compile: compile(); break;
+    case Action::pack_archive: pack_archive(); break;
+    case Action::print_interface: print_interface(); break;
+  }
+  if (!diagnostics_.all().empty()) print_error(diagnostics_.render(sources_, wants_colour()));
+  if (options_.time_passes) print_error(Stage::timing_report());
+  if (diagnostics_.has_errors()) return 1;
+  bool has_program = options_.action == Action::compile && !options_.frontend.only_typecheck;
+  return options_.execute && has_program ? execute() : 0;
+}
+
+bool Compilation::choose_target() {
+  std::optional<EmbeddedRuntime> runtime = embedded_runtime(options_.target);
+  back_end_ = back_end_for(options_.target);
+  if (!runtime || !back_end_)
+    return check(fill("this c0n was built without the target {}", {name_of(options_.target)}));
+  runtime_ = *runtime;
+  return true;
+}
+
+bool Compilation::read_program() {
+  Stage stage("front end");
+  std::vector<frontend::Input>& inputs = options_.frontend.inputs;
+  for (const std::string& path : options_.files) {
+    report_progress("reading {}", path);
+    if (is_native_file(path))
+      native_code_.add_file(path);
+    else if (is_source_archive(path))
+      inputs.push_back({with_extension(path, path.back() == '0' ? ".c0" : ".c1"), unpack_source(path, diagnostics_)});
+    else
+      inputs.push_back({path, std::nullopt});
+  }
+  if (diagnostics_.has_errors() || !check(inputs.empty() ? "there is no source file among the inputs" : ""))
+    return false;
+  if (inputs.size() == 1 && inputs[0].path.ends_with(".ir")) return read_ir(inputs[0].path);
+
+  std::vector<frontend::Library> libraries = embedded_libraries();
+  options_.frontend.embedded_libraries = libraries;
+  frontend::Result result = frontend::compile(options_.frontend, sources_, diagnostics_, module_);
+  if (!check(print(result.ast)) || !result.succeeded) return false;
+  if (options_.emit == Emit::executable && !options_.frontend.only_typecheck)
+    for (const std::string& name : result.native_libraries) native_code_.add_library(name);
+  return !diagnostics_.has_errors();
+}
+
+bool Compilation::read_ir(const std::string& path) {
+  std::optional<std::string> text = read_input(path, diagnostics_);
+  if (!text) return false;
+  File file = sources_.add(path, std::move(*text));
+  std::optional<ir::ParseError> error = ir::parse(sources_.text(file), module_);
+  if (error) diagnostics_.error(sources_.start(file) + error->offset, error->message);
+  return !error;
+}
+
+void Compilation::optimise() {
+  Stage stage("optimiser");
+  ir::PipelineReport report = ir::optimise(module_, back_end_->describe(options_), options_.pipeline);
+  for (const ir::Remark& remark : report.remarks) {
+    File file = sources_.file_of(remark.location);
+    if (file != File::none && !sources_.is_borrowed(file))
+      report.printed += fill("{}: {}\n", {sources_.describe(remark.location), remark.text});
+  }
+  check(print(report.printed));
+}
+
+object::Program Compilation::generate() {
+  Stage stage("back end");
+  report_progress("generating code for {}", name_of(options_.target));
+  return back_end_->generate(module_, options_);
+}
+
+void Compilation::list(const object::Program& program) {
+  std::optional<std::string> listing = back_end_->listing(program, sources_, options_);
+  if (check(listing ? "" : "--emit=asm needs the Zydis disassembler (libZydis.so.4.0), which is not installed"))
+    write_text(*listing);
+}
+
+object::Unit Compilation::assemble(const object::Program& program) {
+  Stage stage("assemble");
+  return object::assemble(program, sources_, {options_.target, options_.cpu, options_.debug});
+}
+
+void Compilation::link(object::Unit program) {
+  Stage stage("link");
+  if (native_code_.needs_system_linker()) {
+    report_progress("linking with {}", "the system's linker");
+    std::optional<std::string> executable = native_code_.link_with_system_linker(std::move(program), runtime_.object);
+    if (executable) write(std::array<std::string_view, 1>{*executable});
+    return;
+  }
+  std::string path = output_path();
+  object::LinkInputs inputs{object::RuntimeImage(runtime_.core_image), object::RuntimeImage(runtime_.full_image),
+                            native_code_.shared_libraries(), file_name(path)};
+  std::optional<object::FileImage> executable = object::link_executable(std::move(program), inputs, diagnostics_);
+  if (executable) write(executable->pieces());
+}
+
+int Compilation::execute() {
+  std::string path = output_path();
+  std::vector<std::string> command = options_.program_arguments;
+  command.insert(command.begin(), path.find('/') == path.npos ? "./" + path : path);
+  report_progress("running {}", command[0]);
+  ProcessResult result = run_process(command);
+  if (result.start_error != 0)
+    print_error(fill("c0n: error: cannot run '{}': {}\n", {path, std::strerror(result.start_error)}));
+  return result.succeeded ? 0 : 1;
+}
+
+// ---- cc0's archives
+
+void Compilation::pack_archive() {
+  const std::string& path = options_.files[0];
+  if (!path.ends_with(".c0") && !path.ends_with(".c1")) {
+    check(fill("-g packs a .c0 or .c1 file, which '{}' is not", {path}));
+    return;
+  }
+  if (!options_.output) options_.output = with_extension(path, path.back() == '0' ? ".o0" : ".o1");
+  if (std::optional<std::string> text = read_input(path, diagnostics_))
+    write(std::array<std::string_view, 1>{pack_source(file_name(path), *text)});
+}
+
+void Compilation::print_interface() {
+  if (std::optional<std::string> text = unpack_source(options_.files[0], diagnostics_)) write_text(interface_of(*text));
+}
+
+// ---- Output
+
+std::string Compilation::output_path() const {
+  if (options_.output) return *options_.output;
+  if (options_.emit == Emit::runtime) return "c0n-runtime.o";
+  if (options_.emit == Emit::object) return with_extension(file_name(options_.frontend.inputs.back().path), ".o");
+  return "a.out";
+}
+
+// Inputs are recognised under any name. Other sources are spared too, since `-o prog.c0` is a common slip.
+bool Compilation::may_overwrite(const std::string& path) {
+  struct stat output {};
+  if (stat(path.c_str(), &output) != 0 || !S_ISREG(output.st_mode)) return true;
+  std::vector<std::string> inputs = options_.files;
+  inputs.insert(inputs.end(), native_code_.paths().begin(), native_code_.paths().end());
+  for (File file : sources_.files())
+    if (!sources_.is_borrowed(file)) inputs.push_back(sources_.path(file));
+  for (const std::string& name : inputs) {
+    struct stat input {};
+    if (stat(name.c_str(), &input) == 0 && input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+      return check(fill("the output '{}' would overwrite the input '{}'", {path, name}));
+  }
+  constexpr std::string_view source_extensions[] = {".c0", ".c1", ".c0n", ".h0", ".h1"};
+  bool is_source = std::count(std::begin(source_extensions), std::end(source_extensions), extension_of(path)) > 0 ||
+                   (is_source_archive(path) && options_.action != Action::pack_archive);
+  return !is_source || check(fill("the output '{}' would overwrite a source file", {path}));
+}
+
+void Compilation::write(std::span<const std::string_view> pieces) {
+  Stage stage("write");
+  std::string path = output_path();
+  if (diagnostics_.has_errors() || !may_overwrite(path)) return;
+  report_progress("writing {}", path);
+  check(write_file(path, pieces, options_.action == Action::compile && options_.emit == Emit::executable));
+}
+
+void Compilation::write_text(std::string_view text) {
+  if (options_.output && *options_.output != "-")
+    write({&text, 1});
+  else
+    check(print(text));
+}
+
+// Reports the problem, if there is one.
+bool Compilation::check(std::string_view problem) {
+  if (!problem.empty()) diagnostics_.error(Span{}, problem);
+  return problem.empty();
+}
+
+void Compilation::report_progress(std::string_view pattern, std::string_view subject) const {
+  if (options_.verbose) print_error("c0n: " + fill(pattern, {subject}) + "\n");
+}
+
+}  // namespace c0n::driver

@@ -1,0 +1,57 @@
+#include "driver/host.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#ifdef __x86_64__
+#define _Bool bool  // the header is written for C
+#include <sys/platform/x86.h>
+#endif
+
+namespace c0n::driver {
+
+// glibc has asked the processor already. Asking again is slow in a virtual machine, where each cpuid traps.
+CpuLevel host_cpu() {
+#ifdef __x86_64__
+  bool has_v3 = CPU_FEATURE_ACTIVE(AVX2) && CPU_FEATURE_ACTIVE(BMI1) && CPU_FEATURE_ACTIVE(BMI2) &&
+                CPU_FEATURE_ACTIVE(FMA) && CPU_FEATURE_ACTIVE(F16C) && CPU_FEATURE_ACTIVE(LZCNT) &&
+                CPU_FEATURE_ACTIVE(MOVBE);
+  bool has_v4 = CPU_FEATURE_ACTIVE(AVX512F) && CPU_FEATURE_ACTIVE(AVX512BW) && CPU_FEATURE_ACTIVE(AVX512CD) &&
+                CPU_FEATURE_ACTIVE(AVX512DQ) && CPU_FEATURE_ACTIVE(AVX512VL);
+  if (has_v3) return has_v4 ? CpuLevel::v4 : CpuLevel::v3;
+#endif
+  return CpuLevel::v2;
+}
+
+ProcessResult run_process(const std::vector<std::string>& command, const std::string& log) {
+  std::vector<char*> words;
+  for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
+  words.push_back(nullptr);
+
+  // The signals that c0n holds back are not held back from the child.
+  posix_spawnattr_t attributes;
+  sigset_t no_signals;
+  sigemptyset(&no_signals);
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigmask(&attributes, &no_signals);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  if (!log.empty()) posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log.c_str(), O_WRONLY | O_CREAT, 0600);
+
+  pid_t child = 0;
+  int error = posix_spawnp(&child, words[0], &actions, &attributes, words.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  posix_spawnattr_destroy(&attributes);
+  if (error != 0) return {error, false};
+  int status = -1;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+  return {0, status == 0};
+}
+
+}  // namespace c0n::driver

@@ -1,0 +1,36 @@
+// What the command line asks for.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "frontend/frontend.h"
+#include "ir/pipeline.h"
+#include "support/target.h"
+
+namespace c0n::driver {
+
+enum class Action : uint8_t { compile, pack_archive, print_interface };
+enum class Emit : uint8_t { executable, object, runtime, assembly, ir };
+
+struct Options {
+  Action action = Action::compile;
+  std::vector<std::string> files;  // of every kind, in the order given
+  std::optional<std::string> output;
+  Emit emit = Emit::executable;
+  Target target = Target::x86_64_linux;
+  CpuLevel cpu = CpuLevel::v2;
+  frontend::Options frontend;  // but for its inputs and embedded libraries
+  ir::PipelineOptions pipeline;
+  bool debug = false;
+  bool verbose = false;
+  bool time_passes = false;
+  bool execute = false;
+  std::vector<std::string> program_arguments;
+};
+
+// Gives an exit status if there is nothing more to do: after --help, --version or a mistake, which it reports.
+std::optional<int> parse_command_line(int argc, char** argv, Options& options);
+
+}  // namespace c0n::driver
