@@ -3,6 +3,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -47,6 +48,8 @@ public:
   uint32_t error_count() const { return error_count_; }
   bool has_errors() const { return error_count_ > 0; }
   const std::vector<Diagnostic>& all() const { return kept_; }
+  // Those added since all() had `count`, for adding notes to them.
+  std::span<Diagnostic> since(size_t count) { return std::span(kept_).subspan(count); }
 
   // Every diagnostic as `file:line:column: error: message`, with its source line underlined.
   std::string render(const Sources& sources, bool colour) const;

@@ -1,0 +1,43 @@
+// The kinds of token. The tree uses them for its operators too.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "frontend/frontend.h"
+
+namespace c0n::frontend {
+
+enum class Token : uint8_t {
+#define TOKEN(name, spelling) name,
+#define KEYWORD(name, spelling, standard) name,
+#include "frontend/tree/tokens.def"
+};
+
+struct TokenInfo {
+  std::string_view spelling;
+  Standard standard;
+};
+
+inline constexpr TokenInfo token_table[] = {
+#define TOKEN(name, spelling) {spelling, Standard::c0},
+#define KEYWORD(name, spelling, standard) {spelling, Standard::standard},
+#include "frontend/tree/tokens.def"
+};
+
+constexpr Token first_keyword = Token::int_;
+constexpr uint32_t keyword_count = std::size(token_table) - uint32_t(first_keyword);
+
+constexpr std::string_view spelling(Token token) { return token_table[uint8_t(token)].spelling; }
+constexpr bool is_keyword(Token token) { return token >= first_keyword; }
+constexpr bool is_comparison(Token token) { return token >= Token::equal && token <= Token::greater_equal; }
+constexpr bool is_equality(Token token) { return token == Token::equal || token == Token::not_equal; }
+constexpr bool is_shift(Token token) { return token == Token::shift_left || token == Token::shift_right; }
+
+constexpr bool is_compound_assignment(Token token) {
+  return token >= Token::plus && token <= Token::shift_right_assign && (uint8_t(token) - uint8_t(Token::plus)) % 2 == 1;
+}
+constexpr Token with_assignment(Token op) { return Token(uint8_t(op) + 1); }
+constexpr Token without_assignment(Token op) { return Token(uint8_t(op) - 1); }
+
+}  // namespace c0n::frontend
