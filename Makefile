@@ -1,6 +1,15 @@
-# `make` builds build/c0n.
+# make           builds build/c0n, or lists the packages that are missing
+# make demo      builds it, then compiles and runs an example
+# make test      runs all the tests
+# make lint      runs clang-format, clang-tidy and mypy
+# make install   copies c0n to $(DESTDIR)$(PREFIX)/bin
+#
+# demo, test and lint first install the Debian packages that they need and the machine lacks.
 
-MAKEFLAGS += --no-builtin-rules --jobs=$(shell nproc)
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+ifeq ($(MAKELEVEL),0)
+MAKEFLAGS += --jobs=$(shell nproc)
+endif
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -8,6 +17,33 @@ files_in = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))
 objects_of = $(patsubst %.cpp,build/obj/%.o,$(1))
 
 all: build/c0n
+
+# What is installed decides which targets are built, so the work is left to a second make.
+DEPENDENCIES := packaging/dependencies.sh
+demo:
+	@$(DEPENDENCIES) install build cross
+	@$(MAKE) all
+	build/c0n -d examples/primes.c0 -o build/primes
+	build/primes
+test:
+	@$(DEPENDENCIES) install build cross test
+	@$(MAKE) run-tests
+lint:
+	@$(DEPENDENCIES) install build cross test lint
+	@$(MAKE) run-lint
+
+have-dependencies:
+	@$(DEPENDENCIES) check cross || true
+	@$(DEPENDENCIES) check build
+
+PREFIX ?= /usr/local
+install: build/c0n
+	install -D --strip build/c0n $(DESTDIR)$(PREFIX)/bin/c0n
+
+clean:
+	rm -rf build
+
+.PHONY: all demo test lint have-dependencies install clean run-tests run-lint
 
 # ---- The compiler
 
@@ -24,7 +60,7 @@ LINKER_SOURCES := $(filter-out $(PRELINK_SOURCE),$(call files_in,support object,
 COMPILER_SOURCES := $(call files_in,frontend ir regalloc codegen-*,*.cpp) $(LINKER_SOURCES)
 DRIVER_SOURCES := $(call files_in,driver,*.cpp)
 
-build/obj/%.o: %.cpp
+build/obj/%.o: %.cpp | have-dependencies
 	@mkdir -p $(@D)
 	$(CXX) $(FLAGS) $(FEATURES) $(CXXFLAGS) -MMD -MP -c $< -o $@
 
@@ -50,5 +86,36 @@ build/obj/tests/%.o: FEATURES :=
 build/obj/tests/main.o: CXXFLAGS := -O0
 build/unit-tests: $(call objects_of,$(TEST_SOURCES)) build/libc0n.a
 	$(LINK)
+
+run-tests: build/c0n build/unit-tests
+	build/unit-tests
+	tests/run_file_tests.py
+	@for script in $(sort $(wildcard tests/*/*_test.py)); do echo $$script; PYTHONPATH=tests python3 $$script || exit; done
+
+# ---- Lint. A stamp in build/lint/ stands for each check that has passed.
+
+CODE_FOLDERS := support frontend ir regalloc codegen-* object driver runtime tests bench
+TIDIED := $(COMPILER_SOURCES) $(DRIVER_SOURCES) $(PRELINK_SOURCE) $(filter-out tests/main.cpp,$(TEST_SOURCES))
+stamp = @mkdir -p $(@D); touch $@
+
+run-lint: build/lint/format build/lint/python build/lint/runtime $(TIDIED:%=build/lint/%.tidy)
+
+build/lint/format: $(call files_in,$(CODE_FOLDERS),*.cpp) $(call files_in,$(CODE_FOLDERS),*.h) .clang-format
+	@echo clang-format; clang-format --dry-run --Werror $(filter-out .clang-format,$^)
+	$(stamp)
+
+build/lint/python: $(filter-out %_test.py,$(call files_in,$(CODE_FOLDERS) packaging,*.py))
+	mypy --strict --cache-dir=build/lint/mypy $^
+	$(stamp)
+
+# An object is rebuilt whenever a header that its source includes changes.
+build/lint/%.cpp.tidy: build/obj/%.o .clang-tidy
+	@echo clang-tidy $*.cpp; clang-tidy --quiet $*.cpp -- -std=c++20 -I. -fno-caret-diagnostics
+	$(stamp)
+
+build/lint/runtime: build/runtime/$(HOST)/runtime.o .clang-tidy
+	@echo clang-tidy runtime; clang-tidy --quiet build/runtime/core.cpp $(OPTIONAL_SOURCES) -- \
+	  $(RUNTIME_FLAGS) $(OPTIONAL_FLAGS) -fno-caret-diagnostics
+	$(stamp)
 
 -include $(shell find build -name '*.d' 2>/dev/null)

@@ -40,13 +40,13 @@ build/embedded.list: ALWAYS
 define runtime_rules
 optional.$(1) := $(OPTIONAL_SOURCES:runtime/%.cpp=build/runtime/$(1)/%.o)
 
-build/runtime/$(1)/core.o: build/runtime/core.cpp
+build/runtime/$(1)/core.o: build/runtime/core.cpp | have-dependencies
 	@mkdir -p $$(@D)
 	$(RUNTIME_CXX) $(RUNTIME_FLAGS) $(flags.$(1)) -MMD -MP -c $$< -o $$@
-build/runtime/$(1)/optional/%.o: runtime/optional/%.cpp
+build/runtime/$(1)/optional/%.o: runtime/optional/%.cpp | have-dependencies
 	@mkdir -p $$(@D)
 	$(RUNTIME_CXX) $(RUNTIME_FLAGS) $(OPTIONAL_FLAGS) $(flags.$(1)) -MMD -MP -c $$< -o $$@
-build/runtime/$(1)/start.o: object/prelink/start.S
+build/runtime/$(1)/start.o: object/prelink/start.S | have-dependencies
 	@mkdir -p $$(@D)
 	$(RUNTIME_CXX) $(firstword $(flags.$(1))) -c $$< -o $$@
 
