@@ -11,6 +11,7 @@
 #include "ir/opt/passes.h"
 #include "ir/opt/specialise.h"
 #include "ir/opt/summary.h"
+#include "support/crew.h"
 #include "support/timing.h"
 
 namespace c0n::ir {
@@ -97,6 +98,7 @@ public:
     std::vector<FunctionId> defined;
     for (FunctionId id : module_.functions())
       if (module_[id].has_body()) defined.push_back(id);
+    reports_.resize(module_.function_count());
     if (options_.verify)
       for (FunctionId id : defined) runner_for(id).verify_after("the front end");
 
@@ -107,12 +109,11 @@ public:
     } else {
       run_chosen_passes(defined);
     }
-    sort_remarks();
-    return std::move(report_);
+    return joined_reports();
   }
 
 private:
-  PassRunner runner_for(FunctionId id) { return {program_, id, options_, report_}; }
+  PassRunner runner_for(FunctionId id) { return {program_, id, options_, reports_[id]}; }
   std::span<const FunctionId> roots() const { return {&module_.main, 1}; }
 
   CallGraph graph_after_specialising() {
@@ -129,8 +130,13 @@ private:
     Stage stage("summaries");
     program_.calls = &calls;
     start_summaries(program_);
-    for (uint32_t number = 0; number < calls.component_count(); ++number) {
+    reports_.resize(module_.function_count());
+    Crew crew(calls.component_count(), calls.size());
+    crew.run([&](uint32_t number, uint32_t) {
       auto component = calls.component(number);
+      for (FunctionId id : component)
+        for (FunctionId callee : calls.references(id))
+          if (calls[callee].component != number) crew.wait_for(calls[callee].component);
       if (calls[component[0]].recursive) infer_effects(module_, component);
       for (FunctionId id : component) {
         PassRunner run = runner_for(id);
@@ -138,7 +144,7 @@ private:
         summarise(run.context);
       }
       infer_effects(module_, component);
-    }
+    });
   }
 
   void finish_all() {
@@ -148,10 +154,10 @@ private:
     module_.emission_order = calls.bottom_up();
     for (FunctionId id : module_.functions())
       if (module_[id].has_body() && !calls.reaches(id)) module_[id].discard_body();
-    for (FunctionId id : module_.emission_order) {
-      PassRunner run = runner_for(id);
+    Crew(uint32_t(calls.bottom_up().size()), calls.size()).run([&](uint32_t number, uint32_t) {
+      PassRunner run = runner_for(calls.bottom_up()[number]);
       finish(run, options_.optimise);
-    }
+    });
   }
 
   void run_chosen_passes(std::span<const FunctionId> functions) {
@@ -163,18 +169,24 @@ private:
     });
   }
 
-  void sort_remarks() {
-    auto& remarks = report_.remarks;
+  PipelineReport joined_reports() {
+    PipelineReport all;
+    auto& remarks = all.remarks;
+    for (const PipelineReport& report : reports_) {
+      all.printed += report.printed;
+      remarks.insert(remarks.end(), report.remarks.begin(), report.remarks.end());
+    }
     auto key = [](const Remark& remark) { return std::tie(remark.location, remark.text); };
     std::sort(remarks.begin(), remarks.end(), [&](const Remark& a, const Remark& b) { return key(a) < key(b); });
     auto same = [&](const Remark& a, const Remark& b) { return key(a) == key(b); };
     remarks.erase(std::unique(remarks.begin(), remarks.end(), same), remarks.end());
+    return all;
   }
 
   Module& module_;
   const PipelineOptions& options_;
   Program program_;
-  PipelineReport report_;
+  Table<FunctionId, PipelineReport> reports_;  // apart, so that threads do not decide their order
 };
 
 }  // namespace

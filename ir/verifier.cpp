@@ -161,7 +161,8 @@ private:
       case Op::atomic_load:
       case Op::atomic_store:
       case Op::atomic_add:
-      case Op::atomic_cas: return a == ptr && all_are(operands.subspan(1), i32);
+      case Op::atomic_cas:
+        return a == ptr && all_are(operands.subspan(1), b == ptr && instruction.op != Op::atomic_add ? ptr : i32);
       case Op::allocate_array: return a == i32 && type == ptr;
       case Op::table_jump: return a == i32;
       case Op::call: return fits_callee(instruction, operands);

@@ -8,6 +8,7 @@ CallGraph::CallGraph(const Module& module, std::span<const FunctionId> roots, co
     : module_(module), earlier_(earlier), nodes_(module.function_count()), visits_(module.function_count()) {
   for (FunctionId root : roots)
     if (visits_[root].number == 0) search_from(root);
+  sort_by_height();
   for (FunctionId function : module.functions())
     if (nodes_[function].is_value()) values_by_signature_.push_back(function);
   std::sort(values_by_signature_.begin(), values_by_signature_.end(), [&](FunctionId a, FunctionId b) {
@@ -35,6 +36,7 @@ void CallGraph::search_from(FunctionId root) {
       collect_references(module_[function]);
       visit.end_reference = uint32_t(references_.size());
       visit.open = true;
+      size_ += module_[function].value_count();
       open_.push_back(function);
     }
     if (visit.next_reference == visit.end_reference) {
@@ -48,6 +50,28 @@ void CallGraph::search_from(FunctionId root) {
       ++visit.next_reference;
     }
   }
+}
+
+// Neighbours in this order seldom need each other, so threads that take them in turn seldom wait.
+void CallGraph::sort_by_height() {
+  std::vector<uint32_t> heights(component_count());
+  for (FunctionId function : order_) {
+    uint32_t own = nodes_[function].component;
+    for (FunctionId callee : references(function))
+      if (uint32_t other = nodes_[callee].component; other != own)
+        heights[own] = std::max(heights[own], heights[other] + 1);
+  }
+  std::stable_sort(order_.begin(), order_.end(), [&](FunctionId a, FunctionId b) {
+    return heights[nodes_[a].component] < heights[nodes_[b].component];
+  });
+  component_starts_.clear();
+  uint32_t previous = UINT32_MAX;
+  for (uint32_t position = 0; position < order_.size(); ++position) {
+    uint32_t& component = nodes_[order_[position]].component;
+    if (std::exchange(previous, component) != component) component_starts_.push_back(position);
+    component = uint32_t(component_starts_.size() - 1);
+  }
+  component_starts_.push_back(uint32_t(order_.size()));
 }
 
 void CallGraph::collect_references(const Function& function) {

@@ -31,6 +31,8 @@ public:
 
   const Node& operator[](FunctionId function) const { return nodes_[function]; }
   bool reaches(FunctionId function) const { return visits_[function].number != 0; }
+  // Of all the functions reached, in instructions.
+  uint64_t size() const { return size_; }
   // The functions that have a body, callees first.
   const std::vector<FunctionId>& bottom_up() const { return order_; }
   // The same, cut into sets that are mutually recursive.
@@ -60,12 +62,14 @@ private:
   void collect_references(const Function& function);
   void note_reference(const Instruction& instruction);
   void close_component(FunctionId head);
+  void sort_by_height();
 
   const Module& module_;
   const CallGraph* earlier_;
   Table<FunctionId, Node> nodes_;
   Table<FunctionId, Visit> visits_;
   uint32_t visit_count_ = 0;
+  uint64_t size_ = 0;
   std::vector<FunctionId> references_;
   std::vector<FunctionId> open_;
   std::vector<FunctionId> order_;
