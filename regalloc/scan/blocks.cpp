@@ -107,7 +107,7 @@ void Scan::open_merge(Block block, uint32_t position) {
   candidates_.clear();
   for (const Phi& phi : function_->phis(block)) {
     Virtual input = function_->input(phi, position);
-    candidates_.push_back({phi.result, input, 0, values_[input].reg});
+    if (liveness_.is_used(phi.result)) candidates_.push_back({phi.result, input, 0, values_[input].reg});
   }
   for (Register reg : occupied_)
     if (!is_live_in(holder(reg), block)) retire(reg);
@@ -169,9 +169,10 @@ void Scan::connect(Block from, Block to) {
       edits_.store(jump, holding.value, holding.reg, source.frequency);
   }
   candidates_.clear();
-  for (const Phi& phi : function_->phis(to))
-    candidates_.push_back(
-        {phi.result, function_->input(phi, blocks_[from].position), 0, values_[phi.result].elsewhere});
+  for (const Phi& phi : function_->phis(to)) {
+    Virtual input = function_->input(phi, blocks_[from].position);
+    if (liveness_.is_used(phi.result)) candidates_.push_back({phi.result, input, 0, values_[phi.result].elsewhere});
+  }
   for (const Holding& holding : after) {
     values_[holding.value].elsewhere = Register::none;
     if (liveness_[holding.value].block != to) candidates_.push_back({holding.value, holding.value, 0, holding.reg});

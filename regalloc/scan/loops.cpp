@@ -20,7 +20,8 @@ constexpr float shelter_cost = 1.5F;  // of saving a value from one clobber, aga
 void Scan::open_loop(Block header, uint32_t position) {
   candidates_.clear();
   if (candidate_of_.size() < values_.size()) candidate_of_.resize(values_.size());
-  for (const Phi& phi : function_->phis(header)) add_candidate(phi.result, function_->input(phi, position));
+  for (const Phi& phi : function_->phis(header))
+    if (liveness_.is_used(phi.result)) add_candidate(phi.result, function_->input(phi, position));
   for (Register reg : occupied_)
     if (is_live_in(holder(reg), header)) add_candidate(holder(reg), holder(reg));
   LoopDemand demand = survey_loop(header);
