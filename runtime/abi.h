@@ -49,6 +49,8 @@ constexpr uint32_t run_index(uint32_t bytes, bool has_pointers) {
 // On x86-64 this starts the local-exec TLS variable `c0n_thread`. On AArch64 x28 points at it.
 struct ThreadState {
   Run runs[size_class_count * 2];
+  // While this is not 0, a spawn is a plain call. Other threads clear it, so it is read afresh each time.
+  alignas(64) uint32_t has_enough_on_offer;
 };
 
 constexpr uint32_t cursor_offset(uint32_t index) { return offsetof(ThreadState, runs) + index * sizeof(Run); }

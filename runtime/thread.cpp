@@ -11,6 +11,7 @@ namespace c0n::runtime {
 #ifdef __x86_64__
 __thread Thread c0n_thread;
 #endif
+Thread* main_thread;
 Thread* all_threads;
 bool is_multithreaded;
 
@@ -33,7 +34,6 @@ struct Launch {
 };
 
 ThreadSlot thread_slot;
-Thread* main_thread;
 
 // Stacks take address space, not memory. Where that is capped, each gets one `share` of it.
 size_t choose_stack_size(size_t share) {

@@ -23,6 +23,8 @@ struct TraceLink {
   const TraceLink* next;  // the link that was in force at `origin`
 };
 
+struct Strand;
+
 // What the scheduler changes about a thread. The collector treats all of it as roots.
 struct Hooks {
   // If set, receives each print, and each flush as an empty print, in place of write_through().
@@ -30,6 +32,7 @@ struct Hooks {
   // If set, runs on the thread's own stack before any of a failure is reported, and returns once it may be.
   void (*await_turn_to_fail)();
   const TraceLink* trace_link;
+  Strand* strand;
   bool is_input_forbidden;
 };
 
@@ -91,6 +94,7 @@ inline char* readable_stack(const Thread& thread, char* sp) {
 // For signal handlers, which may have interrupted C code. Null on a thread that the program did not make.
 Thread* interrupted_thread();
 
+extern Thread* main_thread;
 extern Thread* all_threads;  // guarded by heap_lock
 // Set for good just before the second thread is made, so it needs no ordering of its own.
 extern bool is_multithreaded;

@@ -220,8 +220,9 @@ void Trace::step() {
   }
 }
 
+// A call that has no position enters an outlined block, which stands in for the function that it was cut from.
 void Trace::skip_hidden() {
-  while (!is_done() && frame_row(frame_).function == abi::none) step();
+  while (!is_done() && (frame_row(frame_).function == abi::none || position_.line == 0)) step();
 }
 
 void Trace::advance() {

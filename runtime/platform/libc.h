@@ -46,6 +46,7 @@ long write(int descriptor, const void* bytes, size_t size);
 int isatty(int descriptor);
 
 int pause();
+int usleep(uint32_t microseconds);
 int sched_yield();
 
 int pthread_create(ThreadHandle* thread, const PthreadObject* attributes, void* (*start)(void*), void* argument);
