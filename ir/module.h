@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ir/function.h"
+#include "ir/parallel/constructs.h"
 
 namespace c0n::ir {
 
@@ -30,6 +31,9 @@ public:
   Table<StringId, std::string> strings{1};
   // The type that each tag of a void* stands for. Tag 0 means no tag.
   std::vector<StringId> tag_names{StringId::empty};
+  std::vector<ParallelLoop> parallel_loops;
+  // The functions that hold a parallel_for or a spawn_frame.
+  std::vector<FunctionId> parallel_functions;
   // Set by the optimiser: the functions to emit, callees before their callers except within a recursion.
   std::vector<FunctionId> emission_order;
 
