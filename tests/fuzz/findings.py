@@ -1,0 +1,133 @@
+"""Differences between a way and the reference: finding one, shrinking its program, and naming the pass at fault."""
+
+import re
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from generator.program import TRIALS_PER_TEST, Program
+from generator.tree import SCALARS, SEQUENCE, TEXT, Node, Part
+from ways import OPTIONAL_PASSES, REFERENCE, Behaviour, Trial, Way, Workshop
+
+SIMPLEST = {"int": "1", "long": "1L", "double": "1.0", "bool": "true", "char": "'a'"}
+SHRINKING_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Difference:
+    kind: str  # the same for the same fault in another program, as far as that can be told
+    detail: str
+    trial: int | None = None
+
+
+def refusal(reason: str) -> Difference:
+    lines = reason.strip().splitlines()
+    telling = next((line for line in lines if re.search("error|invalid|fault", line)), lines[-1])
+    return Difference(re.sub(r"\S*\d+", "N", telling)[:100], telling)
+
+
+def compare_trials(way: Way, number: int, expected: Trial | None, seen: Trial | None) -> Difference | None:
+    if expected and seen and way.through_llvm:
+        seen = replace(seen, message=expected.message)  # clang's code has no table of sites
+    if seen == expected:
+        return None
+    only_words = expected and seen and (expected.output, expected.status) == (seen.output, seen.status)
+    kind = "another message" if only_words else "wrong behaviour"
+    return Difference(kind, f"trial {number}: expected {expected}\ntrial {number}: got {seen}", number)
+
+
+def compare(way: Way, expected: Behaviour, seen: Behaviour) -> Difference | None:
+    if seen.refusal:
+        return refusal(seen.refusal)
+    for number in sorted(expected.trials.keys() | seen.trials.keys()):
+        if difference := compare_trials(way, number, expected.trials.get(number), seen.trials.get(number)):
+            return difference
+    return None
+
+
+def simpler_parts(node: Node) -> Iterator[list[Part]]:
+    """What a node might hold instead. Much of it will not compile, which is soon found out."""
+    if node.kind == SEQUENCE:
+        count = len(node.parts)
+        if count > 3:
+            yield from (node.parts[: count // 2], node.parts[count // 2 :])
+        yield from (node.parts[:at] + node.parts[at + 1 :] for at in reversed(range(count)))
+    elif node.kind == TEXT:
+        for child in node.children():
+            if child.kind == SEQUENCE:
+                yield [child]
+    elif node.kind in SCALARS and node.parts != [SIMPLEST[node.kind]]:
+        yield [SIMPLEST[node.kind]]
+        yield from (child.parts for child in node.children() if child.kind == node.kind)
+
+
+class Finding:
+    def __init__(self, workshop: Workshop, program: Program, way: Way, reference: Way, difference: Difference) -> None:
+        self.workshop = workshop
+        self.program = program
+        self.way = way
+        self.reference = reference
+        self.difference = difference
+
+    def shown_by(self, program: Program, way: Way) -> Difference | None:
+        seen = self.workshop.observe(program, way)
+        if seen.refusal:
+            difference = refusal(seen.refusal)
+            return difference if difference.kind == self.difference.kind else None
+        if self.difference.trial is None:
+            return None
+        expected = self.workshop.observe(program, self.reference)
+        if expected.refusal or any(trial.status == -1 for trial in expected.trials.values()):
+            return None
+        found = compare(way, expected, seen)
+        return found if found and found.kind == self.difference.kind else None
+
+    def adopt(self, program: Program) -> bool:
+        difference = self.shown_by(program, self.way)
+        if difference:
+            self.program, self.difference = program, difference
+        return difference is not None
+
+    def isolate(self) -> None:
+        """Keeps one test and one trial, if they are enough."""
+        tests, trial = self.program.tests, self.difference.trial
+        suspects = sorted(tests, key=lambda number: trial is None or number != trial // TRIALS_PER_TEST)
+        any(self.adopt(replace(self.program, tests={number: tests[number]})) for number in suspects)
+        if (trial := self.difference.trial) is not None:
+            self.adopt(replace(self.program, trials=range(trial % TRIALS_PER_TEST, trial % TRIALS_PER_TEST + 1)))
+
+    def simplify(self, node: Node) -> bool:
+        before = node.parts
+        for parts in list(simpler_parts(node)):
+            node.parts = parts
+            if self.adopt(self.program):
+                return True
+        node.parts = before
+        return False
+
+    def shrink(self) -> None:
+        """Statements go first, and outer ones before inner, since they take most with them."""
+        deadline = time.monotonic() + SHRINKING_SECONDS
+        for kinds in [(SEQUENCE, TEXT), (SEQUENCE, TEXT), SCALARS, (SEQUENCE, TEXT, *SCALARS)]:
+            waiting = list(self.program.tests.values())
+            while waiting and time.monotonic() < deadline:
+                node = waiting.pop()
+                while node.kind in kinds and time.monotonic() < deadline and self.simplify(node):
+                    pass
+                waiting += node.children()
+
+    def needed_passes(self) -> list[str]:
+        """Those without which the difference goes away."""
+        if "-O0" in self.way.flags or self.way.through_llvm:
+            return []
+        hides = (name for name in OPTIONAL_PASSES if not self.shown_by(self.program, self.way.plus(f"--disable-pass={name}")))
+        return list(hides)
+
+    def report(self) -> str:
+        notes = [f"seed {self.program.seed}, built with {self.way}", *self.difference.detail.splitlines()]
+        notes.append(f"needs the passes: {' '.join(self.needed_passes()) or 'none'}")
+        return self.program.text() + "".join(f"// {note}\n" for note in notes)
+
+
+def reference_for(way: Way) -> Way:
+    return REFERENCE.plus("-d") if "-d" in way.flags else REFERENCE

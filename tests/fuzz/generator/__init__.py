@@ -1,0 +1,1 @@
+"""Seeded, valid, terminating programs that aim at the optimiser."""

@@ -1,0 +1,32 @@
+"""A whole program: independent tests, and a `main` that hands them to the harness."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from .functions import test
+from .scope import Dice
+from .tree import Node, render, sequence
+
+HARNESS = Path(__file__).with_name("harness.c0n")
+TRIALS_PER_TEST = 10
+
+
+@dataclass
+class Program:
+    seed: int
+    tests: dict[int, Node]  # by number
+    trials: range = range(TRIALS_PER_TEST)  # the inputs that each test is given
+
+    def text(self, veiled: bool = False) -> str:
+        calls = [
+            f"run_trials(first, {self.seed % 2**31}, {number * TRIALS_PER_TEST + self.trials.start}, "
+            f"{len(self.trials)}, entry{number});"
+            for number in self.tests
+        ]
+        main = sequence("fn main() -> int {", "let first = first_trial();", *calls, "return 0;", "}")
+        return render(sequence(f'#use "{HARNESS.name}"', *self.tests.values(), main), veiled)
+
+
+def generate(seed: int, test_count: int) -> Program:
+    dice = Dice(seed)
+    return Program(seed, {number: test(dice, f"entry{number}") for number in range(test_count)})
