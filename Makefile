@@ -50,8 +50,8 @@ clean:
 CXXFLAGS ?= -O2
 FLAGS := -std=c++20 -Wall -Wextra -Werror -I. -fno-pie -ffunction-sections -fdata-sections
 FEATURES := -fno-exceptions -fno-rtti
-# Loading a shared library or relocating a PIE would take a good part of a small compile.
-LINK_FLAGS := -no-pie -static-libstdc++ -static-libgcc -Wl,--gc-sections
+# Loading even libc as a shared library would add a sixth to a small compile. Sanitizers cannot link statically.
+LINK_FLAGS := -fuse-ld=lld -no-pie -Wl,--gc-sections $(if $(findstring -fsanitize,$(CXXFLAGS) $(LDFLAGS)),,-static)
 LIBRARIES := -l:libasmjit.a -l:libarchive.a -l:libz.a -l:libnettle.a
 LINK = $(CXX) $(LINK_FLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
 

@@ -1,0 +1,63 @@
+#include "driver/memory.h"
+
+#include <malloc.h>
+#include <sys/mman.h>
+#include <ucontext.h>
+
+#include <cstdint>
+#include <cstdlib>
+
+#include "driver/internal_error.h"
+#include "frontend/frontend.h"
+
+namespace c0n::driver {
+namespace {
+
+constexpr uintptr_t page = 4096;
+
+void advise(uintptr_t begin, uintptr_t end, int advice) {
+  madvise(reinterpret_cast<void*>(begin & -page), (end & -page) - (begin & -page), advice);
+}
+
+stack_t map_stack(size_t size) {
+  constexpr int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK | MAP_GROWSDOWN;
+  return {mmap(nullptr, size, PROT_READ | PROT_WRITE, flags, -1, 0), 0, size};
+}
+
+[[noreturn]] void switch_to(const stack_t& stack, void (*function)()) {
+  ucontext_t context;
+  getcontext(&context);
+  context.uc_stack = stack;
+  context.uc_link = nullptr;
+  makecontext(&context, function, 0);
+  setcontext(&context);
+  std::abort();
+}
+
+}  // namespace
+
+// Grows malloc's heap once, and keeps it. What every compile uses is mapped in one call, and what only a large one
+// reaches gets huge pages. Under a limit on memory this fails, and the heap grows as usual.
+void prepare_heap() {
+  constexpr int reserved = 512 << 20, always_used = 192 << 10, small_compile = 1 << 20, largest_setting = 32 << 20;
+  mallopt(M_TRIM_THRESHOLD, -1);
+  mallopt(M_MMAP_THRESHOLD, largest_setting);
+  mallopt(M_TOP_PAD, reserved);
+  void* volatile block = std::malloc(always_used);
+  mallopt(M_TOP_PAD, small_compile);
+  if (!block) return;
+  auto start = reinterpret_cast<uintptr_t>(block);
+  advise(start, start + always_used, MADV_POPULATE_WRITE);
+  advise(start + small_compile, start + reserved, MADV_HUGEPAGE);
+  std::free(block);
+}
+
+void run_on_large_stack(void (*function)()) {
+  stack_t stack = map_stack(frontend::stack_bytes);
+  // Under a limit on memory a smaller one has to do; only absurdly nested programs need it all.
+  if (stack.ss_sp == MAP_FAILED) stack = map_stack(8 << 20);
+  if (stack.ss_sp == MAP_FAILED) report_out_of_memory();
+  switch_to(stack, function);
+}
+
+}  // namespace c0n::driver

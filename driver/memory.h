@@ -1,0 +1,12 @@
+// The process's own memory. Page faults are a quarter of a compile, so both the heap and the stack are set up for few.
+#pragma once
+
+namespace c0n::driver {
+
+void prepare_heap();
+
+// The front end may need more stack than a process is given. Switching stacks is far cheaper than starting a thread.
+// The function must not return.
+[[noreturn]] void run_on_large_stack(void (*function)());
+
+}  // namespace c0n::driver
