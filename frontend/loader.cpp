@@ -156,12 +156,15 @@ void Loader::read_unit(const Unit& unit) {
   const UnitId id = program_.units.add(unit);
   Parser parser(program_, {id}, program_.sources.start(unit.file));
   while (program_.diagnostics.error_count() <= Diagnostics::max_kept) {
+    const size_t earlier_diagnostics = program_.diagnostics.all().size();
     Declaration declaration = parser.parse_head();
     if (declaration.kind == DeclarationKind::end_of_file) return;
-    if (declaration.kind == DeclarationKind::use_library || declaration.kind == DeclarationKind::use_file)
+    if (declaration.kind == DeclarationKind::use_library || declaration.kind == DeclarationKind::use_file) {
       follow_use(declaration, unit);
-    else
+    } else {
       checker_.add(declaration, parser, id);
+      program_.diagnostics.sort_since(earlier_diagnostics);
+    }
   }
   program_.has_gaps = true;
 }

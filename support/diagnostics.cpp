@@ -151,6 +151,12 @@ Diagnostic& Diagnostics::add(Severity severity, Span span, std::string_view mess
   return added;
 }
 
+void Diagnostics::sort_since(size_t count) {
+  if (kept_.size() <= count + 1) return;
+  std::stable_sort(kept_.begin() + count, kept_.end(),
+                   [](const Diagnostic& a, const Diagnostic& b) { return a.span.begin < b.span.begin; });
+}
+
 std::string Diagnostics::render(const Sources& sources, bool colour) const {
   Renderer renderer(sources, colour);
   for (const Diagnostic& diagnostic : kept_) renderer.add(diagnostic);

@@ -51,6 +51,9 @@ public:
   // Those added since all() had `count`, for adding notes to them.
   std::span<Diagnostic> since(size_t count) { return std::span(kept_).subspan(count); }
 
+  // Puts them in the order of the text.
+  void sort_since(size_t count);
+
   // Every diagnostic as `file:line:column: error: message`, with its source line underlined.
   std::string render(const Sources& sources, bool colour) const;
 

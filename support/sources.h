@@ -31,7 +31,7 @@ struct Position {
 constexpr Location operator+(Location location, uint32_t bytes) { return Location(index_of(location) + bytes); }
 
 // The most text that one compile reads, all files together.
-constexpr uint32_t max_source_bytes = 128U << 20;
+constexpr uint32_t max_source_bytes = 64U << 20;
 
 // Reads a whole file. Gives 0, or an errno value: EFBIG if it holds more than max_source_bytes.
 int read_file(const std::string& path, std::string& text);

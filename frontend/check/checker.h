@@ -49,6 +49,9 @@ private:
     SmallVector<Capture, 4> captures;
   };
 
+  // What becomes of the pieces of a format.
+  enum class Output : uint8_t { each_printed, printed_together, joined };
+
   // How a statement ends.
   struct Ending {
     bool returns = false;  // by cc0's rule: on all paths, and never through a loop
@@ -191,9 +194,9 @@ private:
   // format.cpp
   Type check_format(Node& call, Builtin builtin);
   // Both give false if the rest of the format cannot be matched with the arguments.
-  bool split_format(const Node& format, bool prints, SmallVector<NodeId, 8>& pieces);
+  bool split_format(const Node& format, Output output, SmallVector<NodeId, 8>& pieces);
   bool check_conversion(std::string_view conversion, const Node& format, NodeId argument);
-  NodeId format_piece(std::string_view conversion, NodeId argument, bool prints);
+  NodeId format_piece(std::string_view conversion, NodeId argument, Output output);
   NodeId call_runtime(RuntimeFunction which, Span span, NodeId first, NodeId second = NodeId::none);
   NodeId make_string(std::string_view text, Span span);
   NodeId join_pieces(std::span<const NodeId> pieces, Span span);

@@ -211,7 +211,7 @@ bool Checker::require_layout(Type type, Span span, std::string_view purpose) {
     return false;
   }
   if (complete_instance(types_[type].structure)) return true;
-  if (program_.has_gaps) return false;
+  if (program_.has_gaps || std::exchange(types_.struct_of(type).is_reported, true)) return false;
   error(span, "{} needs the definition of '{}', and there is none before this point", {purpose, type})
       .note(types_.struct_of(type).span.begin < span.begin ? types_.struct_of(type).span : Span{}, "it is named here");
   return false;

@@ -95,13 +95,16 @@ bool Checker::check_conversion(std::string_view conversion, const Node& format, 
 }
 
 // A call that prints the argument, or an expression that gives its text.
-NodeId Checker::format_piece(std::string_view conversion, NodeId argument, bool prints) {
+NodeId Checker::format_piece(std::string_view conversion, NodeId argument, Output output) {
   using enum RuntimeFunction;
+  const bool prints = output == Output::each_printed;
   const Span span = node(argument).span;
   node(argument).next = NodeId::none;
   if (conversion == "%s") return prints ? call_runtime(print, span, argument) : argument;
   if (conversion == "%d") return call_runtime(prints ? print_int : string_from_int, span, argument);
-  if (conversion == "%c") return call_runtime(prints ? print_char : string_from_char, span, argument);
+  // string_from_char would drop a NUL, which printf has to write.
+  if (conversion == "%c" && output != Output::printed_together)
+    return call_runtime(prints ? print_char : string_from_char, span, argument);
   const Type type = type_of(conversion);
   const RuntimeFunction formatter = type == Type::long_     ? format_long
                                     : type == Type::double_ ? format_double
@@ -118,12 +121,12 @@ NodeId Checker::join_pieces(std::span<const NodeId> pieces, Span span) {
   return call_runtime(RuntimeFunction::string_join, span, front, back);
 }
 
-bool Checker::split_format(const Node& format, bool prints, SmallVector<NodeId, 8>& pieces) {
+bool Checker::split_format(const Node& format, Output output, SmallVector<NodeId, 8>& pieces) {
   const std::string whole(program_.string(format));
   NodeId argument = format.next;
   std::string plain;
   const auto end_plain_text = [&] {
-    if (!plain.empty()) pieces.push_back(format_piece("%s", make_string(plain, format.span), prints));
+    if (!plain.empty()) pieces.push_back(format_piece("%s", make_string(plain, format.span), output));
     plain.clear();
   };
   for (std::string_view rest = whole; !rest.empty();) {
@@ -137,7 +140,7 @@ bool Checker::split_format(const Node& format, bool prints, SmallVector<NodeId, 
     rest.remove_prefix(conversion.size());
     if (!check_conversion(conversion, format, argument)) return false;
     const NodeId following = node(argument).next;
-    pieces.push_back(format_piece(conversion, argument, prints));
+    pieces.push_back(format_piece(conversion, argument, output));
     argument = following;
   }
   end_plain_text();
@@ -157,12 +160,14 @@ Type Checker::check_format(Node& call, Builtin builtin) {
     return result;
   }
   // In C0 each piece is printed before the next argument is evaluated.
-  const bool prints_pieces = builtin == Builtin::printf && !is_c0n();
+  const Output output = builtin == Builtin::format ? Output::joined
+                        : is_c0n()                 ? Output::printed_together
+                                                   : Output::each_printed;
   SmallVector<NodeId, 8> pieces;
-  if (!split_format(format, prints_pieces, pieces)) return result;
+  if (!split_format(format, output, pieces)) return result;
 
   NodeList steps;
-  if (prints_pieces) {
+  if (output == Output::each_printed) {
     for (const NodeId piece : pieces) steps.append(program_.nodes, piece);
   } else {
     const NodeId joined = join_pieces(pieces, call.span);

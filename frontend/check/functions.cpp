@@ -58,13 +58,15 @@ FunctionId Checker::declare_function(const Declaration& declaration, Type signat
     return id;
   }
   Function& first = program_[earlier.function];
-  first.has_errors = true;
+  first.has_errors |= program_[first.view.unit].realm == program_realm;
   if (earlier.function == program_.main)
     error(declaration.span, "'main' must take no parameters and return 'int'")
         .hint("write 'int main()'; the library <args> reads the command line");
   else
     error(declaration.span, "'{}' was declared before with another type", {declaration.name})
         .note(earlier.span, "there it is '{}', and here '{}'", {first.type, signature});
+  // Calls could mean either declaration, so nothing more is said about them.
+  if (first.has_errors) first.type = Type::error;
   return id;
 }
 

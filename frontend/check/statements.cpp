@@ -253,7 +253,7 @@ void Checker::check_jump(const Node& statement) {
   Loop* loop = frame_->loop;
   if (!loop) {
     error(statement.span, "'{}' can stand only inside a loop{}",
-          {text(statement), frame_->outer ? " of the same function" : ""});
+          {statement.kind == NodeKind::break_ ? "break" : "continue", frame_->outer ? " of the same function" : ""});
     return;
   }
   if (statement.kind == NodeKind::continue_) flow_.add_path(loop->start, loop->step);

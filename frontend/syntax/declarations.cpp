@@ -12,6 +12,7 @@ constexpr std::string_view blanks = " \t\v\f\r";
 Declaration Parser::parse_head() {
   if (stalled()) skip_declaration();
   syntax_errors_ = 0;
+  misused_keyword_ = Token::none;
   type_parameter_names_.clear();
   type_parameter_values_.clear();
   Declaration declaration;
@@ -279,7 +280,7 @@ void Parser::parse_function_rest(Declaration& declaration) {
     return;
   }
   if (!at(Token::left_brace)) {
-    if (starts_line())
+    if (starts_line() && (at(Token::end) || starts_unindented_line()))
       missing(Token::semicolon);
     else
       expected("'{' or ';'");

@@ -52,6 +52,7 @@ Lexeme Parser::advance() {
   const Lexeme taken = token_;
   if (stalled()) return taken;
   previous_end_ = taken.span.end;
+  previous_kind_ = taken.kind;
   token_ = lexer_.next();
   return taken;
 }
@@ -67,7 +68,10 @@ Lexeme Parser::expect_name(std::string_view what) {
   if (at(Token::name)) return advance();
   const Lexeme found = token_;
   const Report report = expected(what);
-  if (is_keyword(found.kind)) report.hint("'{}' is a reserved word; choose another name", {found.kind});
+  if (report && is_keyword(found.kind)) {
+    report.hint("'{}' is a reserved word; choose another name", {found.kind});
+    misused_keyword_ = found.kind;
+  }
   return token_;
 }
 
@@ -76,7 +80,8 @@ bool Parser::starts_line() const {
 }
 
 Report Parser::complain(Span span, std::string_view pattern, Arguments arguments) {
-  return stalled() ? Report() : program_.error(span, pattern, arguments);
+  const bool repeats = misused_keyword_ != Token::none && (at(misused_keyword_) || previous_kind_ == misused_keyword_);
+  return stalled() || repeats ? Report() : program_.error(span, pattern, arguments);
 }
 
 Report Parser::fail(Span span, std::string_view pattern, Arguments arguments) {
@@ -167,7 +172,8 @@ void Parser::give_up_on_nesting() {
 }
 
 void Parser::require(Standard needed, Span span, std::string_view feature) {
-  if (unit_.standard < needed && !stalled()) program_.report_feature(unit_, needed, span, feature);
+  if (unit_.standard < needed && !stalled() && misused_keyword_ == Token::none)
+    program_.report_feature(unit_, needed, span, feature);
 }
 
 // Stops at a line that follows the end of a statement, or before the `}` of the enclosing block.
@@ -192,7 +198,7 @@ void Parser::skip_declaration() {
   program_.has_gaps = true;
   for (; !at(Token::end); advance()) {
     const bool can_start = starts_type(token_) || at(Token::typedef_) || at(Token::extern_) || at(Token::const_);
-    if (can_start && starts_line() && lexer_.pointer_to(token_.span.begin)[-1] == '\n') return;
+    if (can_start && starts_unindented_line()) return;
   }
 }
 

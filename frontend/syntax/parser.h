@@ -53,6 +53,7 @@ private:
   Lexeme expect_name(std::string_view what);
   Span since(Location begin) const { return {begin, previous_end_}; }
   bool starts_line() const;
+  bool starts_unindented_line() const { return starts_line() && lexer_.pointer_to(token_.span.begin)[-1] == '\n'; }
   // An error that leaves the parser in step with the text, and one that does not.
   [[gnu::cold]] Report complain(Span span, std::string_view pattern, Arguments arguments = {});
   [[gnu::cold]] Report fail(Span span, std::string_view pattern, Arguments arguments = {});
@@ -168,6 +169,8 @@ private:
   Location previous_end_;
   uint32_t depth_ = 0;
   uint32_t syntax_errors_ = 0;
+  Token misused_keyword_ = Token::none;  // was declared as a name in this declaration
+  Token previous_kind_ = Token::none;
   bool seen_declaration_ = false;
   bool is_abandoning_ = false;  // the error is such that no block should try to recover
   Type type_arguments_;

@@ -22,6 +22,8 @@ NodeId Parser::parse_block() {
       statements.append(program_.nodes, parse_statement());
     if (stalled() && !is_abandoning_) skip_statement();
   }
+  // Skipping over an earlier error may have lost count of the braces.
+  if (at(Token::end) && syntax_errors_ > 0) stall();
   if (at(Token::end)) fail(opening, "this '{' is never closed").hint("a '}' is missing somewhere after it");
   advance();
   return make(NodeKind::block, opening.begin, statements.first);
@@ -186,8 +188,8 @@ NodeId Parser::parse_jump(NodeKind kind) {
 bool Parser::at_declaration() const {
   if (at(Token::left_paren)) return peek().kind == Token::fn;
   if (starts_type(token_)) return true;
-  if (!at(Token::name)) return false;
-  // No expression starts like these, so the first word must be meant as a type.
+  if (!at(Token::name) || program_.names.binding(token_.name).was_declared) return false;
+  // An unknown word that is followed by one of these must be meant as a type.
   Lexer ahead = lexer_;
   const Lexeme second = ahead.next();
   if (second.kind == Token::left_bracket) return ahead.next().kind == Token::right_bracket;
@@ -196,7 +198,9 @@ bool Parser::at_declaration() const {
   if (second.kind != Token::star) return false;
   Token next = ahead.next().kind;
   while (next == Token::star) next = ahead.next().kind;
-  return next == Token::name && ahead.next().kind == Token::assign;
+  const Token after = ahead.next().kind;
+  const bool is_unknown = program_.find_global(token_.name, view_).kind == GlobalKind::none;
+  return is_unknown && next == Token::name && (after == Token::assign || after == Token::semicolon);
 }
 
 NodeId Parser::parse_simple() {
@@ -233,6 +237,7 @@ NodeId Parser::make_declaration(const Lexeme& name, Type type) {
   const NodeId id = program_.add_node(NodeKind::declare, name.span);
   node(id).name = name.name;
   node(id).type = type;
+  program_.names.binding(name.name).was_declared = true;
   if (type_parameter(name.name) != Type::none)
     fail(name.span, "'{}' is already the name of a type parameter", {name.name});
   return id;

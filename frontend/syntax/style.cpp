@@ -92,8 +92,10 @@ private:
 }  // namespace
 
 void check_style(Program& program, const Unit& unit) {
+  const size_t earlier = program.diagnostics.all().size();
   // Tabs make columns meaningless.
   if (!check_lines(program, unit.file)) IndentationChecker(program, unit).run();
+  program.diagnostics.sort_since(earlier);
 }
 
 }  // namespace c0n::frontend

@@ -17,6 +17,7 @@ struct Binding {
   VariableId local = VariableId::none;
   GlobalId global[2] = {};
   StructId tag[2] = {};
+  bool was_declared = false;  // as a variable or a field, anywhere in what has been parsed
 };
 
 class Names {

@@ -1,6 +1,8 @@
 // The program's smaller tables, and the signatures of the runtime's functions.
 #include "frontend/tree/program.h"
 
+#include <algorithm>
+
 #include "frontend/tree/suggestions.h"
 #include "runtime/abi.h"
 
@@ -101,6 +103,9 @@ std::string Program::function_name(FunctionId id) const {
 }
 
 void Program::report_feature(const Unit& unit, Standard needed, Span span, std::string_view feature) {
+  const std::pair<File, std::string> key{unit.file, feature};
+  if (std::find(reported_features_.begin(), reported_features_.end(), key) != reported_features_.end()) return;
+  if (diagnostics.error_count() <= Diagnostics::max_kept) reported_features_.push_back(key);
   const char* level = needed == Standard::c1 ? "C1" : "c0n";
   const char* current = unit.standard == Standard::c1 ? "C1" : "C0";
   explain_standard(needed, error(span, "{} is a feature of {}, but this file is {}", {feature, level, current}));
@@ -110,6 +115,11 @@ Report Program::error(Span span, std::string_view pattern, Arguments arguments) 
   // A message about a type that is itself in error would only repeat an earlier one.
   for (const Argument& argument : arguments)
     if (argument.is_error_type() && diagnostics.has_errors()) return {};
+  // So would one about an expression whose part has just been reported.
+  const bool holds_last =
+      span.begin <= last_error_.begin && (last_error_.end <= span.end || span.begin == last_error_.begin);
+  if (span.begin != Location::none && holds_last) return {};
+  last_error_ = span;
   return {*this, diagnostics.error(span, word(*this, pattern, arguments))};
 }
 

@@ -178,7 +178,7 @@ public:
   // With its type arguments, as messages and stack traces show it.
   std::string function_name(FunctionId id) const;
 
-  // Reports a feature that the unit's standard lacks.
+  // Reports a feature that the unit's standard lacks, once per file.
   [[gnu::cold]] void report_feature(const Unit& unit, Standard needed, Span span, std::string_view feature);
   Report error(Span span, std::string_view pattern, Arguments arguments = {});
   Report warning(Span span, std::string_view pattern, Arguments arguments = {});
@@ -202,6 +202,8 @@ public:
 
 private:
   std::vector<VariableId> list_pool_{VariableId(0)};  // each list follows its length
+  Span last_error_;
+  std::vector<std::pair<File, std::string>> reported_features_;
   std::vector<int64_t> wide_literals_;
   std::string string_bytes_;
   std::vector<uint32_t> string_ends_{0};

@@ -47,6 +47,7 @@ public:
   Report(const Program& program, Diagnostic& diagnostic) : program_(&program), diagnostic_(&diagnostic) {}
 
   explicit operator bool() const { return diagnostic_ != nullptr; }
+  Span span() const { return diagnostic_->span; }
   // A note about no place is left out.
   [[gnu::cold]] Report note(Span span, std::string_view pattern, Arguments arguments = {}) const;
   [[gnu::cold]] Report hint(std::string_view pattern, Arguments arguments = {}) const;

@@ -59,17 +59,20 @@ size_t edit_distance(std::string_view a, std::string_view b) {
   return cost[a.size()][b.size()];
 }
 
-// Libraries declare their names on unindented lines, as in `fn name(`, `fn name<` or `typedef T name;`.
-bool declares(std::string_view library, std::string_view name) {
-  for (size_t at = library.find(name, 1); at != std::string_view::npos; at = library.find(name, at + 1)) {
-    const std::string_view before = library.substr(0, at);
+// Finds a declaration in text that has not been parsed: an unindented line on which the name follows a type or `fn`
+// and is followed by `(` or `<`, or ends a typedef.
+size_t find_declaration(std::string_view text, std::string_view name) {
+  constexpr size_t longest_head = 200;
+  for (size_t at = text.find(name, 1); at != std::string_view::npos; at = text.find(name, at + 1)) {
+    const std::string_view before = text.substr(at - std::min(at, longest_head), std::min(at, longest_head));
     const std::string_view line = before.substr(before.rfind('\n') + 1);
-    const char after = library.data()[at + name.size()];
-    if (line.empty() || !is_word_byte(line[0]) || line.back() != ' ') continue;
-    if (line.starts_with("typedef ") ? after == ';' : line.ends_with("fn ") && (after == '(' || after == '<'))
-      return true;
+    const char after = text.data()[at + name.size()];
+    if (line.empty() || !is_word_byte(line.front()) || is_word_byte(line.back()) ||
+        line.find_first_of("({=") != std::string_view::npos)
+      continue;
+    if (line.starts_with("typedef ") ? after == ';' : after == '(' || after == '<') return at;
   }
-  return false;
+  return std::string_view::npos;
 }
 
 std::string_view library_declaring(const Program& program, std::string_view name) {
@@ -77,8 +80,20 @@ std::string_view library_declaring(const Program& program, std::string_view name
   if (name == "format") return "string";
   if (name.starts_with('_')) return {};
   for (const Library& library : program.options.embedded_libraries)
-    if (!library.name.starts_with('_') && declares(library.text, name)) return library.name;
+    if (!library.name.starts_with('_') && find_declaration(library.text, name) != std::string_view::npos)
+      return library.name;
   return {};
+}
+
+bool explain_later_declaration(const Program& program, std::string_view name, Report report) {
+  const Location use = report.span().end;
+  const File file = program.sources.file_of(use);
+  const size_t offset =
+      find_declaration(program.sources.text(file).substr(index_of(use) - index_of(program.sources.start(file))), name);
+  if (offset == std::string_view::npos) return false;
+  report.note({use + offset, use + (offset + name.size())}, "it is declared later, here")
+      .hint("a name must be declared before it is used; move it up, or declare a function ahead with ';' for its body");
+  return true;
 }
 
 bool fits(const Program& program, View view, Name name, Wanted wanted) {
@@ -126,6 +141,7 @@ void explain_unknown_name(const Program& program, View view, Name name, Wanted w
     report.hint("'{}' is a feature of c0n", {name});
     return explain_standard(Standard::c0n, report);
   }
+  if (wanted != Wanted::value && explain_later_declaration(program, text, report)) return;
   if (const std::string_view library = library_declaring(program, text); !library.empty()) {
     report.hint("'{}' is in a library; add '#use <{}>' at the top of the file", {name, library});
     return;

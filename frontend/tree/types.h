@@ -59,6 +59,7 @@ struct Struct {
   Type type = Type::none;
   bool is_defined = false;
   bool has_bare_name = false;
+  bool is_reported = false;  // for being used without a definition
   // A generic has placeholders for arguments. An instance gets its fields when they are first needed.
   Type arguments = Type::none;
   StructId generic = StructId::none;
