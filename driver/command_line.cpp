@@ -40,7 +40,11 @@ public:
       std::string word = argv[index];
       bool value_follows = !after_flags_ && look_at(word);
       words.push_back(std::move(word));
-      if (value_follows && index + 1 < argc) words.emplace_back(argv[++index]);
+      if (!value_follows) continue;
+      if (++index < argc)
+        words.emplace_back(argv[index]);
+      else
+        refuse(fill("{} needs a value after it", {words.back()}));
     }
   }
 
@@ -114,7 +118,7 @@ void parse(Words& words, Request& request) {
     std::string names = std::string("--").append(flag->name);
     if (flag->letter) names.append(",-").push_back(flag->letter);
     CLI::Option* option = flag->value.empty() ? app.add_flag(names) : app.add_option(names);
-    values_taken.emplace_back(option->type_name(std::string(flag->value))->take_all(), 0);
+    values_taken.emplace_back(option->take_all(), 0);
   }
   std::reverse(words.words.begin(), words.words.end());
   try {
