@@ -5,6 +5,27 @@
 #include "regalloc/compile.h"
 
 namespace c0n::x86 {
+namespace {
+
+class Stages final : public regalloc::Target {
+public:
+  explicit Stages(const Options& options) : options_(options) {}
+
+  const regalloc::Convention& convention() const override { return system_v; }
+  std::unique_ptr<regalloc::Selector> make_selector(const ir::Module& module,
+                                                    const regalloc::Symbols& symbols) const override {
+    return std::make_unique<Selector>(module, symbols, options_.cpu);
+  }
+  std::unique_ptr<regalloc::Emitter> make_emitter(const ir::Module& module,
+                                                  const regalloc::Symbols& symbols) const override {
+    return std::make_unique<Emitter>(module, symbols, options_.cpu >= CpuLevel::v3, options_.verify);
+  }
+
+private:
+  Options options_;
+};
+
+}  // namespace
 
 ir::Target describe_target(CpuLevel cpu) {
   RegisterSet registers = system_v.registers.allocatable;
@@ -17,12 +38,7 @@ ir::Target describe_target(CpuLevel cpu) {
 }
 
 object::Program generate(const ir::Module& module, const Options& options) {
-  object::Program program;
-  regalloc::Symbols symbols(module, program, system_v.registers.caller_saved());
-  Selector selector(module, symbols, options.cpu);
-  Emitter emitter(module, symbols, options.cpu >= CpuLevel::v3, options.verify);
-  regalloc::compile_functions(module, symbols, selector, emitter, options.verify, program);
-  return program;
+  return regalloc::compile_module(module, Stages(options), options.verify);
 }
 
 }  // namespace c0n::x86

@@ -1,36 +1,80 @@
 #include "regalloc/compile.h"
 
+#include <algorithm>
+
 #include "regalloc/allocator.h"
 #include "regalloc/recorder.h"
+#include "support/crew.h"
 #include "support/timing.h"
 
 namespace c0n::regalloc {
+namespace {
 
-void compile_functions(const ir::Module& module, Symbols& symbols, Selector& selector, Emitter& emitter, bool verify,
-                       object::Program& program) {
-  Allocator allocator(selector.convention().registers);
-  Function function;
-  bool needs_refill = false;
-  for (ir::FunctionId id : module.emission_order) {
-    std::string_view name = module[id].name;
+// What one thread reuses from function to function.
+class Worker {
+public:
+  Worker(const ir::Module& module, const Target& target, const Symbols& symbols)
+      : selector_(target.make_selector(module, symbols)),
+        emitter_(target.make_emitter(module, symbols)),
+        allocator_(target.convention().registers) {}
+
+  object::FunctionCode compile(ir::FunctionId id, std::string_view name, bool verify) {
     {
       Stage stage("select", name);
-      selector.run(id, function);
+      selector_->run(id, function_);
     }
     {
       Stage stage("regalloc", name);
       if (!verify)
-        allocator.allocate(function);
-      else if (std::string fault = allocator.allocate_and_check(function); !fault.empty())
+        allocator_.allocate(function_);
+      else if (std::string fault = allocator_.allocate_and_check(function_); !fault.empty())
         internal_fault(fault);
     }
-    symbols.set_clobbers(id, function.clobbered);
     Stage stage("emit", name);
-    program.functions.push_back(emitter.emit_function(id, function));
-    for (const object::Relocation& relocation : program.functions.back().relocations)
-      needs_refill |= relocation.symbol == symbols.refill;
+    return emitter_->emit_function(id, function_);
   }
-  if (needs_refill) program.functions.push_back(emitter.emit_refill());
+
+  RegisterSet last_clobbers() const { return function_.clobbered; }
+  Emitter& emitter() { return *emitter_; }
+
+private:
+  std::unique_ptr<Selector> selector_;
+  std::unique_ptr<Emitter> emitter_;
+  Allocator allocator_;
+  Function function_;
+};
+
+bool refers_to(const object::Program& program, object::Symbol symbol) {
+  for (const object::FunctionCode& code : program.functions)
+    for (const object::Relocation& relocation : code.relocations)
+      if (relocation.symbol == symbol) return true;
+  return false;
+}
+
+}  // namespace
+
+object::Program compile_module(const ir::Module& module, const Target& target, bool verify) {
+  const std::vector<ir::FunctionId>& order = module.emission_order;
+  uint64_t size = 0;
+  for (ir::FunctionId id : order) size += module[id].value_count();
+  Crew crew(uint32_t(order.size()), size);
+
+  object::Program program;
+  Symbols symbols(module, program, crew, target.convention().registers.caller_saved());
+  program.functions.reserve(order.size() + 1);
+  program.functions.resize(order.size());
+  std::vector<std::unique_ptr<Worker>> workers(crew.thread_count());
+  auto worker_for = [&](uint32_t thread) -> Worker& {
+    if (!workers[thread]) workers[thread] = std::make_unique<Worker>(module, target, symbols);
+    return *workers[thread];
+  };
+  crew.run([&](uint32_t job, uint32_t thread) {
+    Worker& worker = worker_for(thread);
+    program.functions[job] = worker.compile(order[job], module[order[job]].name, verify);
+    symbols.set_clobbers(order[job], worker.last_clobbers());
+  });
+  if (refers_to(program, symbols.refill)) program.functions.push_back(worker_for(0).emitter().emit_refill());
+  return program;
 }
 
 }  // namespace c0n::regalloc

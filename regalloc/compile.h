@@ -1,5 +1,7 @@
-// The back end's pipeline: select, allocate and emit each function, callees first.
+// The back end's pipeline: select, allocate and emit each function, callees first and on several threads.
 #pragma once
+
+#include <memory>
 
 #include "regalloc/select/selector.h"
 
@@ -14,8 +16,16 @@ public:
   virtual object::FunctionCode emit_refill() = 0;
 };
 
+// Each thread makes one selector and one emitter.
+class Target {
+public:
+  virtual ~Target() = default;
+  virtual const Convention& convention() const = 0;
+  virtual std::unique_ptr<Selector> make_selector(const ir::Module& module, const Symbols& symbols) const = 0;
+  virtual std::unique_ptr<Emitter> make_emitter(const ir::Module& module, const Symbols& symbols) const = 0;
+};
+
 // With `verify`, a fault in an allocation is an internal error.
-void compile_functions(const ir::Module& module, Symbols& symbols, Selector& selector, Emitter& emitter, bool verify,
-                       object::Program& program);
+object::Program compile_module(const ir::Module& module, const Target& target, bool verify);
 
 }  // namespace c0n::regalloc

@@ -4,8 +4,11 @@
 
 namespace c0n::regalloc {
 
-Symbols::Symbols(const ir::Module& module, object::Program& program, RegisterSet c_clobbers)
-    : first_string_(2 * module.function_count()), clobbers_(module.function_count(), c_clobbers) {
+Symbols::Symbols(const ir::Module& module, object::Program& program, const Crew& crew, RegisterSet c_clobbers)
+    : crew_(crew),
+      c_clobbers_(c_clobbers),
+      first_string_(2 * module.function_count()),
+      callees_(module.function_count()) {
   using object::SymbolKind;
   constexpr uint32_t fixed_symbols = 5;
   program.symbols.reserve(first_string_ + module.strings.size() + fixed_symbols);
@@ -25,7 +28,13 @@ Symbols::Symbols(const ir::Module& module, object::Program& program, RegisterSet
 
   if (module.main != ir::FunctionId::none) program.main = code(module.main);
   for (ir::StringId name : module.tag_names) program.tag_names.push_back(module.strings[name]);
-  program.functions.reserve(module.emission_order.size() + 1);
+  for (uint32_t job = 0; job < module.emission_order.size(); ++job) callees_[module.emission_order[job]].job = job;
+}
+
+RegisterSet Symbols::clobbers(ir::FunctionId caller, ir::FunctionId callee) const {
+  if (callees_[callee].job >= callees_[caller].job) return c_clobbers_;
+  crew_.wait_for(callees_[callee].job);
+  return callees_[callee].clobbers;
 }
 
 }  // namespace c0n::regalloc

@@ -4,20 +4,22 @@
 #include "ir/module.h"
 #include "object/code.h"
 #include "regalloc/registers.h"
+#include "support/crew.h"
 
 namespace c0n::regalloc {
 
 class Symbols {
 public:
   // Fills in all of the program but its functions' code. `c_clobbers` is what an unknown function may change.
-  Symbols(const ir::Module& module, object::Program& program, RegisterSet c_clobbers);
+  Symbols(const ir::Module& module, object::Program& program, const Crew& crew, RegisterSet c_clobbers);
 
   static object::Symbol code(ir::FunctionId function) { return object::Symbol(2 * index_of(function)); }
   static object::Symbol record(ir::FunctionId function) { return object::Symbol(2 * index_of(function) + 1); }
   object::Symbol string(ir::StringId text) const { return object::Symbol(first_string_ + index_of(text)); }
 
-  RegisterSet clobbers(ir::FunctionId function) const { return clobbers_[function]; }
-  void set_clobbers(ir::FunctionId function, RegisterSet registers) { clobbers_[function] = registers; }
+  // Exact if the callee is emitted before the caller; this waits until the crew has done so.
+  RegisterSet clobbers(ir::FunctionId caller, ir::FunctionId callee) const;
+  void set_clobbers(ir::FunctionId function, RegisterSet registers) { callees_[function].clobbers = registers; }
 
   // The runtime's.
   object::Symbol zeros;
@@ -29,8 +31,15 @@ public:
   object::Symbol refill;
 
 private:
+  struct Callee {
+    uint32_t job = UINT32_MAX;
+    RegisterSet clobbers{};
+  };
+
+  const Crew& crew_;
+  RegisterSet c_clobbers_;
   uint32_t first_string_;
-  Table<ir::FunctionId, RegisterSet> clobbers_;
+  Table<ir::FunctionId, Callee> callees_;
 };
 
 }  // namespace c0n::regalloc

@@ -265,7 +265,7 @@ void Emitter::emit_atomic(const Instruction& instruction, Arguments arguments) {
   if (mnemonic != Mnemonic::cmpxchg) return encoder_.emit(mnemonic, arguments.back(), result);
   encoder_.emit(mnemonic, arguments.back(), arguments[2], result);
   encoder_.set_if(Flags::e, result.reg);
-  encoder_.emit(Mnemonic::movzx, result, result.with_size(1));
+  encoder_.emit(Mnemonic::movzx, result.with_size(4), result.with_size(1));
 }
 
 }  // namespace c0n::x86

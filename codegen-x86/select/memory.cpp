@@ -84,14 +84,14 @@ bool Selector::update_in_memory(const ir::Instruction& store) {
 void Selector::select_atomic(const ir::Instruction& atomic) {
   auto [pointer, first, second] = atomic.inputs;
   if (atomic.op == Op::atomic_load) {
-    emit(Mnemonic::mov, 4, {result()});
+    emit(Mnemonic::mov, size_of(current()), {result()});
   } else if (atomic.op == Op::atomic_cas) {
-    emit(Form::compare_exchange, Mnemonic::cmpxchg, 4,
+    emit(Form::compare_exchange, Mnemonic::cmpxchg, size_of(second),
          {define(value_of(current()), rax), use(value_of(first), rax), use(value_of(second), Operand::lasting)});
   } else {
     bool adds = atomic.op == Op::atomic_add;
-    emit(Form::atomic, adds ? Mnemonic::xadd : Mnemonic::xchg, 4,
-         {define(adds ? value_of(current()) : temporary(Type::i32)), use(value_of(first), Operand::tied)});
+    emit(Form::atomic, adds ? Mnemonic::xadd : Mnemonic::xchg, size_of(first),
+         {define(adds ? value_of(current()) : temporary(at(first).type)), use(value_of(first), Operand::tied)});
   }
   add_address(at(pointer).op == Op::address ? address_of(pointer) : regalloc::Address{pointer},
               atomic.op == Op::atomic_load ? 0 : Operand::lasting);

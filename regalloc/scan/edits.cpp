@@ -3,11 +3,6 @@
 #include <algorithm>
 
 namespace c0n::regalloc {
-namespace {
-
-constexpr float least_frequency = 1e-12F;
-
-}  // namespace
 
 void Edits::start(Function& function, const Groups& groups) {
   function_ = &function;
@@ -19,8 +14,8 @@ void Edits::start(Function& function, const Groups& groups) {
 
 void Edits::store(uint32_t before, Virtual value, Register from, float frequency) {
   Spill& spill = spills_[value];
-  if (spill.store_frequency == 0) stored_.push_back(value);
-  spill.store_frequency += std::max(frequency, least_frequency);
+  if (spill.stores++ == 0) stored_.push_back(value);
+  spill.store_frequency += frequency;
   edits_.push_back({before, value, {home(value), place_of(from), function_->values[value].size}});
 }
 

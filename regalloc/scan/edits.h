@@ -42,9 +42,11 @@ private:
     float definition_frequency = 0;
     float store_frequency = 0;  // of all its provisional stores
     Register defined_in = Register::none;
+    uint32_t stores = 0;
 
     bool is_stored_at_definition() const {
-      return defined_in != Register::none && store_frequency > definition_frequency;
+      // Estimates are rough, so where two stores or more come close to one, the shorter code wins.
+      return defined_in != Register::none && store_frequency > definition_frequency * (stores > 1 ? 0.5F : 1);
     }
   };
 

@@ -13,7 +13,7 @@ namespace {
 constexpr uint32_t tallest_loop_surveyed = 4;  // each instruction is looked at once for each such loop around it
 constexpr float rare_share = 0.2F;             // of the header's frequency
 constexpr float cheap_constant_share = 0.25F;
-constexpr float shelter_cost = 1.5F;  // of saving a value from one clobber, against one use from memory
+constexpr float shelter_cost = 1.0F;  // of saving a value from one clobber, against one use from memory
 
 }  // namespace
 
@@ -68,48 +68,61 @@ Scan::LoopDemand Scan::survey_loop(Block header) {
   const LoopShape& shape = liveness_.loop(header);
   LoopDemand demand;
   if (shape.height > tallest_loop_surveyed) return demand;
+  for (uint32_t number = index_of(header); number <= index_of(shape.last); ++number)
+    if (!function_->blocks[Block(number)].cold) survey_block(Block(number), demand);
 
-  Point start = read_point(index_);
-  auto note_pressure = [&](std::array<int, 2>& most, Point point) {
-    for (Bank bank : {Bank::general, Bank::vector})
-      most[size_t(bank)] =
-          std::max(most[size_t(bank)], liveness_.pressure(bank, point) - liveness_.pressure(bank, start));
-  };
-  for (uint32_t number = index_of(header); number <= index_of(shape.last); ++number) {
-    const BlockData& block = function_->blocks[Block(number)];
-    // What an inner loop uses can be loaded in front of it, so it counts once.
-    float frequency = std::min(block.frequency, frequency_);
-    bool is_rare = frequency < rare_share * frequency_;
-    for (uint32_t index = block.instructions.begin; index < block.instructions.end; ++index) {
-      const Instruction& instruction = function_->instructions[index];
-      RegisterSet clobbers = instruction.clobbers;
-      for (const Operand& operand : function_->operands(instruction)) {
-        weigh(operand, header, frequency);
-        if (operand.has(Operand::fixed)) clobbers |= operand.reg;
-      }
-      if (is_rare) continue;
-      note_pressure(demand.temporaries, write_point(index));
-      if (clobbers.empty()) continue;
-      note_pressure(demand.lasting_temporaries, write_point(index));
-      demand.clobbered |= clobbers;
-      demand.clobber_frequency += frequency;
-      demand.has_call |= instruction.has(Instruction::calls);
+  std::span<const Block> predecessors = function_->predecessors(header);
+  for (uint32_t position = 0; position < predecessors.size(); ++position) {
+    if (predecessors[position] < header) continue;
+    for (const Phi& phi : function_->phis(header)) {
+      Virtual input = function_->input(phi, position);
+      if (groups_[input] == groups_[phi.result]) continue;
+      float frequency = function_->blocks[predecessors[position]].frequency;
+      weigh(phi.result, frequency);
+      if (!info(input).is_constant()) weigh(input, frequency);
     }
   }
   return demand;
 }
 
-void Scan::weigh(const Operand& operand, Block header, float frequency) {
-  Virtual group = groups_[operand.value];
-  const VirtualInfo& value = info(operand.value);
-  if (value.is_constant() && operand.has(Operand::fixed)) return;
+void Scan::survey_block(Block block, LoopDemand& demand) {
+  auto note_pressure = [&](std::array<int, 2>& most, Point point) {
+    for (Bank bank : {Bank::general, Bank::vector}) {
+      int beyond = liveness_.pressure(bank, point) - liveness_.pressure(bank, read_point(index_));
+      most[size_t(bank)] = std::max(most[size_t(bank)], beyond);
+    }
+  };
+  const BlockData& data = function_->blocks[block];
+  // What an inner loop uses can be loaded in front of it, so it counts once.
+  float frequency = std::min(data.frequency, frequency_);
+  bool is_rare = frequency < rare_share * frequency_;
+  for (uint32_t index = data.instructions.begin; index < data.instructions.end; ++index) {
+    const Instruction& instruction = function_->instructions[index];
+    RegisterSet clobbers = instruction.clobbers;
+    for (const Operand& operand : function_->operands(instruction)) {
+      const VirtualInfo& value = info(operand.value);
+      if (operand.has(Operand::fixed)) clobbers |= operand.reg;
+      if (value.is_constant() && operand.has(Operand::fixed)) continue;
+      weigh(operand.value, frequency * (value.is_cheap ? cheap_constant_share : reload_share(operand)));
+    }
+    if (!is_rare) note_pressure(demand.temporaries, write_point(index));
+    if (clobbers.empty()) continue;
+    if (!is_rare) note_pressure(demand.lasting_temporaries, write_point(index));
+    for (Register reg : clobbers) demand.clobbers[size_t(reg)] += frequency;
+    demand.clobbered |= clobbers;
+    demand.has_call |= instruction.has(Instruction::calls);
+  }
+}
+
+void Scan::weigh(Virtual value, float weight) {
+  Virtual group = groups_[value];
   uint32_t index = candidate_of_[group];
   if (index >= candidates_.size() || groups_[candidates_[index].value] != group) {
-    if (!value.is_constant() && !is_live_in(operand.value, header)) return;
+    if (!info(value).is_constant() && !is_live_in(value, block_)) return;
     index = uint32_t(candidates_.size());
-    add_candidate(operand.value, operand.value);
+    add_candidate(value, value);
   }
-  candidates_[index].weight += frequency * (value.is_cheap ? cheap_constant_share : reload_share(operand));
+  candidates_[index].weight += weight;
 }
 
 void Scan::add_candidate(Virtual value, Virtual arriving) {
@@ -117,60 +130,66 @@ void Scan::add_candidate(Virtual value, Virtual arriving) {
   candidates_.push_back({value, arriving, 0});
 }
 
-// Gives registers to the candidates of one bank, which are in order of weight. The map is still the predecessor's.
+// Decides which candidates of one bank get a register, and from which set. They are in order of weight, and the map
+// is still the predecessor's.
 void Scan::seat_candidates(Bank bank, const LoopDemand& demand, float entry_frequency) {
   RegisterSet all = registers_.allocatable & RegisterSet::of(bank);
-  RegisterSet safe = all - demand.clobbered;
-  int wanted = 0;
-  for (const Candidate& candidate : candidates_)
-    wanted += info(candidate.value).bank == bank && candidate.weight > 0 && !info(candidate.value).is_cheap;
-  int seats = all.count() - std::max(demand.temporaries[size_t(bank)], 1);
-  // Whatever stays in memory needs a register to be loaded into.
-  if (wanted > seats) seats = std::max(seats - 1, all.count() / 3);
-  // The pressure at a clobber includes that instruction's own result.
-  int safe_seats = safe.count() - std::clamp(demand.lasting_temporaries[size_t(bank)] - 1, 0, safe.count() / 3);
+  size_t room = size_t(std::max(all.count() - std::max(demand.temporaries[size_t(bank)], 1), all.count() / 3));
 
-  struct Seat {
-    Candidate* candidate;
-    RegisterSet choices;
+  // A tier is the registers that are overwritten equally often. The best ones are handed out first, less those that
+  // the loop's own values need to get across its clobbers; the pressure there includes the clobber's result.
+  RegisterSet tier = all - demand.clobbered;
+  RegisterSet worse = all & demand.clobbered;
+  int left_in_tier = tier.count() - std::clamp(demand.lasting_temporaries[size_t(bank)] - 1, 0, tier.count() / 3);
+  float tier_cost = 0;
+  auto open_next_tier = [&] {
+    tier_cost = demand.clobbers[size_t(worse.first())];
+    for (Register reg : worse) tier_cost = std::min(tier_cost, demand.clobbers[size_t(reg)]);
+    tier = {};
+    for (Register reg : worse)
+      if (demand.clobbers[size_t(reg)] == tier_cost) tier |= reg;
+    worse -= tier;
+    left_in_tier = tier.count();
   };
-  std::array<Seat, bank_size> chosen;
-  int count = 0;
+
+  std::array<Seat, bank_size> seats;
+  size_t count = 0;
   for (Candidate& candidate : candidates_) {
     Virtual value = candidate.value;
-    if (info(value).bank != bank || count == seats) continue;
+    if (info(value).bank != bank || count == room) continue;
     bool is_phi = liveness_[value].block == block_;
-    bool is_held = values_[candidate.arriving].reg != Register::none;
-    if (!is_phi && !is_held && candidate.weight <= entry_frequency) continue;
     if (is_phi && (values_[groups_[value]].avoid & demand.clobbered).empty()) {
-      chosen[size_t(count++)] = {&candidate, all};
-    } else if (safe_seats > 0) {
-      // A value that only passes through keeps the register it has, but is not worth another.
-      Register now = values_[value].reg;
-      if (!is_phi && candidate.weight == 0 && !safe.contains(now)) continue;
-      --safe_seats;
-      chosen[size_t(count++)] = {&candidate, safe};
-    } else if (candidate.weight > shelter_cost * demand.clobber_frequency * (is_phi ? 2.0F : 1.0F)) {
-      chosen[size_t(count++)] = {&candidate, all - safe};
+      seats[count++] = {&candidate, all};
+      continue;
     }
+    if (left_in_tier == 0 && !worse.empty()) open_next_tier();
+    float gain = candidate.weight - tier_cost * (is_phi ? 2 * shelter_cost : shelter_cost);
+    // A value that gains nothing may keep the register it has, but is not worth another.
+    bool is_worth_it =
+        gain > (is_phi ? 0 : entry_frequency) || (gain >= 0 && tier.contains(values_[candidate.arriving].reg));
+    if (left_in_tier == 0 || !is_worth_it) continue;
+    --left_in_tier;
+    seats[count++] = {&candidate, tier};
   }
+  pick_registers(std::span(seats).first(count));
+}
 
-  // Those that can stay where they are go first, and those that can go anywhere last.
-  RegisterSet free = all;
+// Those that can stay where they are go first, and those that can go anywhere last.
+void Scan::pick_registers(std::span<const Seat> seats) {
+  RegisterSet free = registers_.allocatable;
   auto take = [&](const Seat& seat, RegisterSet options) {
     if (seat.candidate->reg != Register::none) return;
     seat.candidate->reg = (options & seat.choices & free).first();
     free -= seat.candidate->reg;
   };
-  std::span<const Seat> seated = std::span(chosen).first(size_t(count));
-  for (const Seat& seat : seated) take(seat, values_[seat.candidate->arriving].reg);
-  for (const Seat& seat : seated) take(seat, hint(seat.candidate->value));
+  for (const Seat& seat : seats) take(seat, values_[seat.candidate->arriving].reg);
+  for (const Seat& seat : seats) take(seat, hint(seat.candidate->value));
   for (bool anywhere : {false, true}) {
-    for (const Seat& seat : seated) {
-      if ((seat.choices == all) != anywhere) continue;
+    for (const Seat& seat : seats) {
+      if ((seat.choices == bank_registers(seat.candidate->value)) != anywhere) continue;
       take(seat, registers_.caller_saved());
       take(seat, paid_for());
-      if (!info(seat.candidate->value).is_cheap) take(seat, all);
+      if (!info(seat.candidate->value).is_cheap) take(seat, free);
     }
   }
 }

@@ -54,11 +54,15 @@ private:
     float weight;
     Register reg = Register::none;
   };
+  struct Seat {
+    Candidate* candidate;
+    RegisterSet choices;
+  };
   struct LoopDemand {
-    std::array<int, 2> temporaries{};          // for each bank: the most values live beyond those at the header
-    std::array<int, 2> lasting_temporaries{};  // the same, across a clobber
+    std::array<int, 2> temporaries{};              // for each bank: the most values live beyond those at the header
+    std::array<int, 2> lasting_temporaries{};      // the same, across a clobber
+    std::array<float, register_count> clobbers{};  // how often each register is overwritten
     RegisterSet clobbered{};
-    float clobber_frequency = 0;
     bool has_call = false;
   };
 
@@ -120,9 +124,11 @@ private:
   void close_loops_before(Block block);
   void pin(Block header);
   LoopDemand survey_loop(Block header);
-  void weigh(const Operand& operand, Block header, float frequency);
+  void survey_block(Block block, LoopDemand& demand);
+  void weigh(Virtual value, float weight);
   void add_candidate(Virtual value, Virtual arriving);
   void seat_candidates(Bank bank, const LoopDemand& demand, float entry_frequency);
+  void pick_registers(std::span<const Seat> seats);
 
   const RegisterFile& registers_;
   const Liveness& liveness_;

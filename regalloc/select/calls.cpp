@@ -81,7 +81,7 @@ void Selector::select_call(ir::Value call) {
   if (result != Virtual::none) add_operand(define(result, result_register(instruction.type)));
   for (Operand operand : pending_) add_operand(operand);
   made.flags |= Instruction::calls;
-  made.clobbers = callee ? symbols_.clobbers(instruction.callee()) : convention_.registers.caller_saved();
+  made.clobbers = callee ? symbols_.clobbers(id_, instruction.callee()) : convention_.registers.caller_saved();
   made.clobbers |= vectors_lost_in_calls();
   made.variant = uint16_t(places.vector_registers_used());
   if (callee) made.immediate = int32_t(Symbols::code(instruction.callee()));

@@ -39,7 +39,6 @@ public:
       : module_(module), symbols_(symbols), convention_(convention) {}
   virtual ~Selector() = default;
 
-  const Convention& convention() const { return convention_; }
   void run(ir::FunctionId id, Function& output);
 
 protected:
