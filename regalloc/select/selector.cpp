@@ -98,8 +98,9 @@ void Selector::copy_blocks() {
     BlockData& data = output_->blocks[blocks_[block]];
     data.predecessors = copy_edges((*source_)[block].predecessors);
     data.successors = copy_edges((*source_)[block].successors);
-    copy_phis(block);
   }
+  for (ir::Block block : source_->layout)
+    if (blocks_[block] != Block::none) copy_phis(block);
 }
 
 void Selector::copy_phis(ir::Block block) {
