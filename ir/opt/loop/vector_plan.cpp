@@ -35,7 +35,7 @@ bool has_vector_form(const Function& function, const Instruction& instruction) {
 
 }  // namespace
 
-const Reduction* VectorPlanner::reduction_of(Value value) const {
+const LaneReduction* VectorPlanner::reduction_of(Value value) const {
   uint32_t number = step_of(value).reduction;
   return number == 0 ? nullptr : &plan_->reductions[number - 1];
 }
@@ -53,7 +53,7 @@ const char* VectorPlanner::plan(const LoopView& view, VectorPlan& plan) {
     for (Value value : view.function.instructions(block))
       if (const char* reason = plan_value(value)) return reason;
 
-  for (Reduction& reduction : plan.reductions) {
+  for (LaneReduction& reduction : plan.reductions) {
     Value next = view.next_of(reduction.phi);
     if (reduction_of(next) != &reduction || reduction.op == Op::phi) return carries_a_value;
     reduction.factor = steps_[next].factor;
@@ -135,7 +135,7 @@ const char* VectorPlanner::plan_step(Value value) {
   } else if (!identity_of(op, instruction.type) || a.reduction == b.reduction) {
     return carries_a_value;
   }
-  Reduction& reduction = plan_->reductions[step.reduction - 1];
+  LaneReduction& reduction = plan_->reductions[step.reduction - 1];
   if (reduction.op == Op::phi) reduction.op = op;
   return reduction.op == op ? nullptr : carries_a_value;
 }

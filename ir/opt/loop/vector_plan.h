@@ -9,7 +9,7 @@
 namespace c0n::ir {
 
 // Each iteration takes the phi to `op(phi * factor, term)`. The factor is 1 except in sums such as `h * 31 + x`.
-struct Reduction {
+struct LaneReduction {
   Value phi;
   Op op = Op::phi;  // until an instruction settles it
   int64_t factor = 1;
@@ -19,7 +19,7 @@ struct VectorPlan {
   CountedLoop counted;
   uint32_t lanes = 0;
   std::vector<Induction> counters;
-  std::vector<Reduction> reductions;
+  std::vector<LaneReduction> reductions;
   std::vector<Value> accesses;  // in order
 };
 
@@ -31,7 +31,7 @@ public:
   const char* plan(const LoopView& view, VectorPlan& plan);
 
   // The reduction that a value of the latest loop is a step of, if any.
-  const Reduction* reduction_of(Value value) const;
+  const LaneReduction* reduction_of(Value value) const;
 
 private:
   struct Step {

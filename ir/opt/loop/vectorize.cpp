@@ -65,7 +65,7 @@ public:
     SmallVector<Value, 4> counters;
     SmallVector<Value, 4> totals;
     for (const Induction& counter : plan_.counters) counters.push_back(carried(header, first_lanes(counter)));
-    for (const Reduction& reduction : plan_.reductions) totals.push_back(carried(header, first_lanes(reduction)));
+    for (const LaneReduction& reduction : plan_.reductions) totals.push_back(carried(header, first_lanes(reduction)));
     build_.jump(header);
     build_.move_to_end(header);
     build_.branch(Condition::lt, position, count, body, after);
@@ -136,12 +136,12 @@ private:
     return build_.binary(Op::add, build_.unary(Op::splat, type, counter.start), steps);
   }
 
-  Value identity(const Reduction& reduction) {
+  Value identity(const LaneReduction& reduction) {
     return build_.uniform(widener_.type_of(reduction.phi), *identity_of(reduction.op, function_[reduction.phi].type));
   }
 
   // With a factor, the start stands for the iteration just before the first, which is the last lane's place.
-  Value first_lanes(const Reduction& reduction) {
+  Value first_lanes(const LaneReduction& reduction) {
     if (reduction.factor == 1) return identity(reduction);
     Type type = widener_.type_of(reduction.phi);
     Value last_lane = constant_lanes(type, [&](uint32_t lane) { return lane + 1 == plan_.lanes ? -1 : 0; });
@@ -153,7 +153,7 @@ private:
   void emit_body(Value position, std::span<const Value> counters, std::span<const Value> totals) {
     for (size_t number = 0; number < counters.size(); ++number)
       widener_.set(plan_.counters[number].phi, counters[number]);
-    for (const Reduction& reduction : plan_.reductions) widener_.set(reduction.phi, identity(reduction));
+    for (const LaneReduction& reduction : plan_.reductions) widener_.set(reduction.phi, identity(reduction));
     size_t accesses = 0;
     for (Block block : view_.blocks()) {
       widener_.enter(block);
@@ -171,7 +171,7 @@ private:
     }
 
     for (size_t number = 0; number < totals.size(); ++number) {
-      const Reduction& reduction = plan_.reductions[number];
+      const LaneReduction& reduction = plan_.reductions[number];
       Value total = totals[number];
       if (reduction.factor != 1) total = build_.binary(Op::mul, total, power(reduction.factor, plan_.lanes));
       function_.add_operand(totals[number],
@@ -183,7 +183,7 @@ private:
     function_.add_operand(position, build_.binary(Op::add, position, plan_.lanes));
   }
 
-  Value final_value(const Reduction& reduction, Value total) {
+  Value final_value(const LaneReduction& reduction, Value total) {
     if (reduction.factor != 1) {
       auto weight = [&](uint32_t lane) { return power(reduction.factor, plan_.lanes - 1 - lane); };
       total = build_.binary(Op::mul, total, constant_lanes(build_.type_of(total), weight));

@@ -101,7 +101,7 @@ Value Widener::widen_binary(Value value, const Instruction& instruction) {
   Op op = instruction.op;
   Value a = (*this)[instruction.inputs[0]];
   auto constant = function_.constant_bits(instruction.inputs[1]);
-  if (const Reduction* reduction = planner_.reduction_of(value)) {
+  if (const LaneReduction* reduction = planner_.reduction_of(value)) {
     Value identity = rows_[reduction->phi].vector;
     Value b = is_shift(op) ? Value::none : (*this)[instruction.inputs[1]];
     if (a == identity && op != Op::sub) return op == reduction->op ? b : identity;
