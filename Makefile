@@ -4,6 +4,7 @@
 # make lint      runs clang-format, clang-tidy and mypy
 # make install   copies c0n to $(DESTDIR)$(PREFIX)/bin
 #
+# DEBUG=1 keeps c0n's assertions (`make clean` first).
 # demo, test and lint first install the Debian packages that they need and the machine lacks.
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
@@ -47,8 +48,10 @@ clean:
 
 # ---- The compiler
 
+HOST := $(shell uname -m)-linux
 CXXFLAGS ?= -O2
 FLAGS := -std=c++20 -Wall -Wextra -Werror -I. -fno-pie -ffunction-sections -fdata-sections
+FLAGS += $(if $(DEBUG),,-DNDEBUG) $(if $(filter x86_64-linux,$(HOST)),-march=x86-64-v2)
 FEATURES := -fno-exceptions -fno-rtti
 # Loading even libc as a shared library would add a sixth to a small compile. Sanitizers cannot link statically.
 LINK_FLAGS := -fuse-ld=lld -no-pie -Wl,--gc-sections $(if $(findstring -fsanitize,$(CXXFLAGS) $(LDFLAGS)),,-static)

@@ -18,7 +18,6 @@ flags.arm64-macos := --target=arm64-apple-macos12 $(ARM_FLAGS)
 # Where the names and versions of a target's C library are read from. A target without one is left out.
 glibc_of = $(foreach name,libc.so.6 libm.so.6,$(firstword $(wildcard \
   /usr/lib/$(1)-gnu/$(name) /lib/$(1)-gnu/$(name) /usr/$(1)-gnu/lib/$(name) $(if $(filter $(HOST),$(1)),/usr/lib64/$(name)))))
-HOST := $(shell uname -m)-linux
 libc.x86_64-linux := $(call glibc_of,x86_64-linux)
 libc.aarch64-linux := $(call glibc_of,aarch64-linux)
 libc.arm64-macos := object/macho/libsystem.txt
