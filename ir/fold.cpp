@@ -146,8 +146,8 @@ private:
     switch (instruction_.op) {
       case Op::add: return fold_add();
       case Op::sub: return fold_sub();
-      case Op::bit_or: return a_ == b_ ? a_ : op_of(a_) == Op::compare ? fold_between(false) : fold_rotation();
-      case Op::bit_xor: return a_ == b_ ? number(0) : fold_rotation();
+      case Op::bit_or: return a_ == b_ ? a_ : op_of(a_) == Op::compare ? fold_between(false) : fold_union();
+      case Op::bit_xor: return a_ == b_ ? number(0) : fold_union();
       case Op::bit_and: return a_ == b_ ? a_ : fold_between(true);
       case Op::min:
       case Op::max: return a_ == b_ ? a_ : unchanged;
@@ -171,6 +171,17 @@ private:
     if (op_of(b_) == Op::sub && input(b_, 0) == a_) return input(b_, 1);
     if (op_of(a_) == Op::add && input(a_, 0) == b_) return input(a_, 1);
     if (op_of(a_) == Op::add && input(a_, 1) == b_) return input(a_, 0);
+    return unchanged;
+  }
+
+  // An `or` or `xor` of two values that are masked with the same one needs to mask only once.
+  Value fold_union() {
+    if (op_of(a_) != Op::bit_and || op_of(b_) != Op::bit_and) return fold_rotation();
+    for (int left : {0, 1})
+      for (int right : {0, 1})
+        if (Value mask = input(a_, left); mask == input(b_, right))
+          return build_.binary(Op::bit_and, build_.binary(instruction_.op, input(a_, 1 - left), input(b_, 1 - right)),
+                               mask);
     return unchanged;
   }
 

@@ -21,13 +21,22 @@ constexpr int most_inlining_rounds = 4;
 constexpr int most_splitting_rounds = 3;
 constexpr int most_unswitching_rounds = 3;
 
-void clean_up(PassRunner& run) {
-  run(simplify);
+void tidy(PassRunner& run) {
   run(remove_dead_code);
   run(simplify_branches);
 }
 
+void clean_up(PassRunner& run) {
+  run(simplify);
+  tidy(run);
+}
+
 void prepare(PassRunner& run) {
+  // Chains of && and || are best seen as the source has them, before threading takes them apart.
+  if (run.context.function.block_count() > 2) {
+    run(simplify_branches);
+    run(convert_ifs);
+  }
   run(inline_calls);
   clean_up(run);
   // Inlining shows which closures are called, and inlining those may show more.
@@ -38,7 +47,7 @@ void prepare(PassRunner& run) {
   }
   for (int round = 0; round < most_splitting_rounds && run(split_objects); ++round) clean_up(run);
   if (run(loop_tail_calls)) clean_up(run);
-  if (run(convert_ifs)) clean_up(run);
+  if (run(convert_ifs)) tidy(run);
   if (run(inline_recursion)) clean_up(run);
 }
 
@@ -51,24 +60,24 @@ void optimise_loops(PassRunner& run) {
     clean_up(run);
     if (run(split_objects)) clean_up(run);
   }
-  if (on_loops(hoist_invariants)) clean_up(run);
-  if (on_loops(version_loops)) {
-    on_loops(hoist_invariants);
-    clean_up(run);
-  }
+  on_loops(reassociate);
+  on_loops(hoist_invariants);
+  if (on_loops(version_loops)) on_loops(hoist_invariants);
+  clean_up(run);
   for (int round = 0; round < most_unswitching_rounds && on_loops(unswitch_loops); ++round) {
     on_loops(hoist_invariants);
     clean_up(run);
   }
-  if (run(convert_ifs)) clean_up(run);
+  if (run(convert_ifs)) tidy(run);
   on_loops(carry_in_registers);
   bool grew = on_loops(vectorize_loops);
   grew |= on_loops(reduce_divisions);
+  if (on_loops(predicate_branches)) clean_up(run);
   if (grew) {
     run(remove_dead_code);
     on_loops(hoist_invariants);
   }
-  if (on_loops(unroll_loops) || grew) clean_up(run);
+  on_loops(unroll_loops);
   on_loops(simplify_addresses);
   on_loops(rotate_loops);
   clean_up(run);

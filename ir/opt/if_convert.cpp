@@ -6,6 +6,7 @@
 #include "ir/analysis/non_null.h"
 #include "ir/edit.h"
 #include "ir/fold.h"
+#include "ir/opt/diamond.h"
 #include "ir/opt/passes.h"
 
 namespace c0n::ir {
@@ -33,12 +34,6 @@ public:
   }
 
 private:
-  bool is_arm(Block block) const {
-    const BlockData& data = function_[block];
-    return data.predecessors.size() == 1 && data.successors.size() == 1 && !data.cold &&
-           function_[data.first].op != Op::phi;
-  }
-
   int cost_of(Value value, Block fork) {
     const Instruction& instruction = function_[value];
     if (instruction.op == Op::load) {
@@ -52,78 +47,77 @@ private:
     return instruction.op == Op::length ? 4 : instruction.op == Op::mul ? 2 : 1;
   }
 
-  // Of the instructions before `end`.
-  int cost_of_arm(Block arm, Block fork, Value end) {
+  int cost_of(const Diamond& diamond) {
     int cost = 0;
-    for (Value value = function_[arm].first; value != end && cost <= budget; value = function_[value].next) {
-      function_.resolve_operands(value);
-      cost += cost_of(value, fork);
+    for (int side : {0, 1}) {
+      if (!diamond.has_arm(side)) continue;
+      for (Value value = function_[diamond.sides[side]].first; function_[value].op != Op::jump && cost <= budget;
+           value = function_[value].next) {
+        function_.resolve_operands(value);
+        cost += cost_of(value, diamond.fork);
+      }
+    }
+    if (cost > budget) return cost;
+    bool biased = is_biased(function_.terminator(diamond.fork));
+    for (Value phi : function_.phis(diamond.join)) {
+      if (incoming(diamond, phi, 0) == incoming(diamond, phi, 1)) continue;
+      Type type = function_[phi].type;
+      cost += type == Type::f64 || is_vector(type) || (biased && steers_memory(phi)) ? too_costly : 1;
     }
     return cost;
   }
 
-  Value final_store(Block arm) {
-    Value value = function_.terminator(arm).previous;
-    if (value == Value::none || function_[value].op != Op::store) return Value::none;
-    function_.resolve_operands(value);
-    return value;
+  Value incoming(const Diamond& diamond, Value phi, int side) const {
+    return function_.resolve(function_.incoming(phi, diamond.sides[side]));
   }
 
-  bool store_to_same_place(Value one, Value other) const {
-    if (one == Value::none || other == Value::none) return false;
-    const Instruction& a = function_[one];
-    const Instruction& b = function_[other];
-    return a.subject == b.subject && a.inputs[0] == b.inputs[0] && a.inputs[1] == b.inputs[1] && a.bits() == b.bits() &&
-           function_[a.inputs[2]].type != Type::f64;
+  // A test for equality mostly goes one way, unless it is of a few bits.
+  bool is_biased(const Instruction& test) const {
+    Op tested = function_[function_.resolve(test.inputs[0])].op;
+    return is_equality(test.condition) && tested != Op::bit_and && tested != Op::bit_or && tested != Op::rem;
+  }
+
+  // A predicted branch lets the loads that depend on such a value start early, which a select would not.
+  bool steers_memory(Value phi) {
+    if (steering_.empty()) find_steering_values();
+    return steering_.contains(phi) && steering_[phi];
+  }
+
+  void find_steering_values() {
+    steering_.resize(function_.value_count());
+    std::vector<Value> pending;
+    for (Block block : function_.blocks())
+      for (Value value : function_.instructions(block))
+        if (function_[value].op == Op::load)
+          pending.insert(pending.end(), {function_[value].inputs[0], function_[value].inputs[1]});
+    while (!pending.empty()) {
+      Value value = function_.resolve(pending.back());
+      pending.pop_back();
+      Op op = function_[value].op;
+      if (std::exchange(steering_[value], true) || (op != Op::phi && !has(op, OpInfo::pure))) continue;
+      for (Value operand : function_.operands(value)) pending.push_back(operand);
+    }
   }
 
   bool convert(Block fork) {
-    Block sides[] = {function_[fork].successors[0], function_[fork].successors[1]};
-    auto end_of = [&](Block side) { return is_arm(side) ? function_[side].successors[0] : side; };
-    Block join = end_of(sides[0]) == sides[1] ? sides[1] : end_of(sides[1]);
-    if (end_of(sides[0]) != join && sides[0] != join) return false;
-    Block from[] = {sides[0] == join ? fork : sides[0], sides[1] == join ? fork : sides[1]};
-
-    Value stores[] = {from[0] == fork ? Value::none : final_store(from[0]),
-                      from[1] == fork ? Value::none : final_store(from[1])};
-    bool shared_store = store_to_same_place(stores[0], stores[1]);
-    int cost = shared_store;
-    for (int side : {0, 1})
-      if (from[side] != fork)
-        cost += cost_of_arm(from[side], fork, shared_store ? stores[side] : function_[from[side]].last);
-    auto incoming = [&](Value phi, int side) { return function_.resolve(function_.incoming(phi, from[side])); };
-    for (Value phi : function_.phis(join))
-      if (incoming(phi, 0) != incoming(phi, 1))
-        cost += function_[phi].type == Type::f64 || is_vector(function_[phi].type) ? too_costly : 1;
-    if (cost > budget) return false;
-
+    auto diamond = diamond_at(function_, fork);
+    if (!diamond || cost_of(*diamond) > budget) return false;
     Value branch = function_[fork].last;
     for (int side : {0, 1}) {
-      if (from[side] == fork) continue;
-      for (Value value : function_.instructions(from[side]))
-        if (!function_[value].has_effect()) function_.move_before(value, branch);
+      if (!diamond->has_arm(side)) continue;
+      for (Value value : function_.instructions(diamond->sides[side]))
+        if (function_[value].op != Op::jump) function_.move_before(value, branch);
     }
     build_.move_before(branch);
-    Value condition = condition_of(fork);
-    if (shared_store)
-      build_.store(place_of(function_[stores[0]]),
-                   build_.select(condition, function_[stores[0]].inputs[2], function_[stores[1]].inputs[2]));
-    for (Value phi : function_.phis(join)) {
-      Value chosen = build_.select(condition, incoming(phi, 0), incoming(phi, 1));
-      function_.incoming(phi, from[0]) = chosen;
+    Value condition = condition_of(build_, fork);
+    for (Value phi : function_.phis(diamond->join)) {
+      Value chosen = build_.select(condition, incoming(*diamond, phi, 0), incoming(*diamond, phi, 1));
+      function_.incoming(phi, diamond->sides[0]) = chosen;
     }
-    for (Value store : stores)
-      if (shared_store) function_.remove(store);
-    keep_only_successor(function_, fork, sides[0]);
-    if (from[1] != fork) clear_block(function_, from[1]);
+    keep_only_successor(function_, fork, function_[fork].successors[0]);
+    if (diamond->has_arm(1)) clear_block(function_, diamond->sides[1]);
     absorb_successors(function_, fork);
     return true;
-  }
-
-  Value condition_of(Block block) {
-    function_.resolve_operands(function_[block].last);
-    const Instruction& test = function_.terminator(block);
-    return build_.compare(test.condition, test.inputs[0], test.inputs[1]);
   }
 
   // `low <= x && x <= high`, and its opposite.
@@ -146,9 +140,9 @@ private:
 
       bool goes_on_if_true = data.successors[0] != shared;
       build_.move_before_terminator(first);
-      Value reaches_second = build_.binary(Op::bit_xor, condition_of(first), side);
+      Value reaches_second = build_.binary(Op::bit_xor, condition_of(build_, first), side);
       Value goes_on = build_.binary(Op::bit_and, reaches_second,
-                                    build_.binary(Op::bit_xor, condition_of(second), !goes_on_if_true));
+                                    build_.binary(Op::bit_xor, condition_of(build_, second), !goes_on_if_true));
       Value zero = build_.i32(0);
       Instruction& test = function_[function_[second].last];
       test.condition = goes_on_if_true ? Condition::ne : Condition::eq;
@@ -164,6 +158,7 @@ private:
   const ControlFlow& flow_;
   NonNull non_null_;
   bool learnt_ = false;
+  Table<Value, uint8_t> steering_;
   Builder build_;
 };
 

@@ -49,9 +49,17 @@ bool KnownMemory::same_place(Value a, Value b) const {
   return one.op == other.op && std::equal(arguments.begin(), arguments.end(), others.begin(), others.end());
 }
 
+uint32_t KnownMemory::hash_of(Value access) const {
+  const Instruction& instruction = function_[access];
+  return instruction.subject + (is_access(instruction.op)
+                                    ? index_of(instruction.inputs[0]) * 64 + index_of(instruction.inputs[1]) * 4099
+                                    : 0);
+}
+
 const KnownMemory::Fact* KnownMemory::find(std::span<const Fact> facts, Value access) const {
+  uint32_t hash = hash_of(access);
   for (const Fact& fact : facts)
-    if (same_place(fact.access, access)) return &fact;
+    if (fact.hash == hash && (fact.access == access || same_place(fact.access, access))) return &fact;
   return nullptr;
 }
 
@@ -72,7 +80,8 @@ bool KnownMemory::may_overlap(Value access, const Instruction& store) const {
   return !((is_allocation(one) && is_told_apart(other)) || (is_allocation(other) && is_told_apart(one)));
 }
 
-void KnownMemory::add(const Fact& fact) {
+void KnownMemory::add(Fact fact) {
+  fact.hash = hash_of(fact.access);
   if (facts_.size() == most_facts) facts_.erase(facts_.begin());
   facts_.push_back(fact);
 }

@@ -34,6 +34,7 @@ private:
     Value value;   // `none` if it comes from a merge
     MergeId merge = MergeId::none;
     Value unread_store = Value::none;  // in the current block
+    uint32_t hash = 0;
     ClassSet depends_on;
   };
   struct Merge {
@@ -49,10 +50,11 @@ private:
   };
 
   std::span<const Fact> facts_after(Block block) const;
+  uint32_t hash_of(Value access) const;
   const Fact* find(std::span<const Fact> facts, Value access) const;
   bool same_place(Value a, Value b) const;
   bool may_overlap(Value access, const Instruction& store) const;
-  void add(const Fact& fact);
+  void add(Fact fact);
   void note_reads(ClassSet classes);
   void enter_merge(Block block);
   void enter_loop(const Loop& loop, LoopId id);

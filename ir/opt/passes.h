@@ -21,12 +21,14 @@ bool make_jump_tables(Context& context);
 bool reduce_divisions(Context& context);
 
 bool form_loops(Context& context);
+bool reassociate(Context& context);
 bool hoist_invariants(Context& context);
 bool unroll_short_loops(Context& context);
 bool version_loops(Context& context);
 bool unswitch_loops(Context& context);
 bool carry_in_registers(Context& context);
 bool vectorize_loops(Context& context);
+bool predicate_branches(Context& context);
 bool unroll_loops(Context& context);
 bool simplify_addresses(Context& context);
 bool rotate_loops(Context& context);

@@ -14,7 +14,7 @@
 namespace c0n::ir {
 namespace {
 
-constexpr int most_threading_rounds = 3;
+constexpr int most_threading_rounds = 2;
 
 class Simplifier {
 public:
@@ -34,6 +34,9 @@ public:
     for (Block block : flow_.dominator_order()) {
       if (is_dead(block)) {
         clear_block(function_, block);
+      } else if (function_[block].cold && flow_.loop_depth(block) > 0 &&
+                 function_[flow_[flow_.loop_of(block)].header].cold) {
+        pass_through(block);
       } else {
         simplify_block(block);
       }
@@ -48,6 +51,13 @@ private:
     for (Block from : function_[block].predecessors)
       if (!flow_.dominates(block, from)) return false;
     return block != Block::entry;
+  }
+
+  // A cold loop is the fallback of a versioned one. It was simplified before it was copied.
+  void pass_through(Block block) {
+    ranges_.enter(block);
+    for (Value value : function_.instructions(block)) function_.resolve_operands(value);
+    for (Block successor : function_[block].successors) ranges_.feed_phis(block, successor);
   }
 
   void simplify_block(Block block) {
@@ -73,11 +83,13 @@ private:
   // False if the instruction was not dealt with because others were put in front of it.
   bool rewrite(Value value) {
     function_.resolve_operands(value);
-    Instruction instruction = function_[value];
-    if (info(instruction.op).operand_count == OpInfo::variadic) {
-      visit_variadic(value);
+    Op op = function_[value].op;
+    if (op == Op::jump || op == Op::parameter) return true;
+    if (op == Op::store || info(op).operand_count == OpInfo::variadic) {
+      op == Op::store ? visit(value) : visit_variadic(value);
       return true;
     }
+    Instruction instruction = function_[value];
     build_.move_before(value);
     Value same = fold(build_, instruction);
     if (same == Value::none && parts_.ranges) same = fold_by_range(instruction);

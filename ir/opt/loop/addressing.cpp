@@ -66,7 +66,7 @@ private:
     if (instruction.op == Op::phi)
       return !subtracted && instruction.has_flag(Instruction::non_negative) &&
              std::exchange(index.counter, value) == Value::none;
-    return (instruction.op == Op::add || instruction.op == Op::sub) && depth < 6 &&
+    return (instruction.op == Op::add || instruction.op == Op::sub) && depth < 8 &&
            split(instruction.inputs[0], subtracted, index, depth + 1) &&
            split(instruction.inputs[1], subtracted != (instruction.op == Op::sub), index, depth + 1);
   }

@@ -60,11 +60,17 @@ Guards::Guards(const LoopView& view) : view_(view), build_(view.function), other
   build_.move_to_end(view.loop.preheader);
 }
 
-void Guards::require(Condition condition, Value a, Value b) {
-  if (decide(build_.function(), condition, a, b) == true) return;
-  Block next = build_.function().add_block();
-  build_.branch(condition, a, b, next, otherwise_);
-  build_.move_to_end(next);
+void continue_if(Builder& build, Condition condition, Value a, Value b, Block otherwise) {
+  if (decide(build.function(), condition, a, b) == true) return;
+  Block next = build.function().add_block();
+  build.branch(condition, a, b, next, otherwise);
+  build.move_to_end(next);
+}
+
+void continue_if_readable(Builder& build, const Instruction& load, Block otherwise) {
+  Place place = place_of(load);
+  if (place.scale == 0) return continue_if(build, Condition::ne, place.base, build.null(), otherwise);
+  continue_if(build, Condition::ult, place.index, build.length(place.base), otherwise);
 }
 
 void Guards::enter_copy_otherwise(Cloner& cloner) {

@@ -39,6 +39,10 @@ void close_loops(std::span<const LoopView> loops);
 // Whether the first test of the header passes, as 0 or 1.
 Value is_entered(Builder& build, const CountedLoop& counted);
 
+// End the builder's block with a test, and go on in a new one.
+void continue_if(Builder& build, Condition condition, Value a, Value b, Block otherwise);
+void continue_if_readable(Builder& build, const Instruction& load, Block otherwise);
+
 // A chain of tests in front of a loop. Each failed one leads to the same block.
 class Guards {
 public:
@@ -47,7 +51,7 @@ public:
 
   // Stands at the end of the chain.
   Builder& builder() { return build_; }
-  void require(Condition condition, Value a, Value b);
+  void require(Condition condition, Value a, Value b) { continue_if(build_, condition, a, b, otherwise_); }
   // Requires that the loop runs, without its counter wrapping around, and gives the number of its last iteration,
   // counted from 0, as an i64.
   Value require_count(const CountedLoop& counted);

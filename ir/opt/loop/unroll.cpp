@@ -72,10 +72,14 @@ void unroll_partly(const LoopView& view, Cloner& cloner, uint32_t factor) {
   Block wide_header = Block::none;
   Value wide_counter = Value::none;
   SmallVector<Value, 8> wide_phis;
+  SmallVector<Block, 4> later_headers;
   for (uint32_t copy = 0; copy < factor; ++copy) {
     way_in = peel(view, cloner, way_in);
     keep_only_successor(function, cloner[header], cloner[counted.body]);
-    if (copy > 0) continue;
+    if (copy > 0) {
+      later_headers.push_back(cloner[header]);
+      continue;
+    }
     wide_header = cloner[header];
     wide_counter = cloner[counted.counter.phi];
     for (Value phi : function.phis(header)) wide_phis.push_back(cloner[phi]);
@@ -94,6 +98,7 @@ void unroll_partly(const LoopView& view, Cloner& cloner, uint32_t factor) {
   function.add_edge(wide_header, header);
   for (uint32_t number = 0; Value phi : function.phis(header)) function.add_operand(phi, wide_phis[number++]);
   function[header].few_iterations = true;
+  for (Block later : later_headers) remove_trivial_phis(function, later);
 }
 
 }  // namespace

@@ -1,7 +1,10 @@
 #include "ir/opt/loop/vector_plan.h"
 
+#include <algorithm>
+
 #include "ir/evaluate.h"
 #include "ir/fold.h"
+#include "ir/opt/diamond.h"
 
 namespace c0n::ir {
 namespace {
@@ -46,13 +49,22 @@ const char* VectorPlanner::plan(const LoopView& view, VectorPlan& plan) {
   if (view.size() > largest_loop) return "it is too large";
   view_ = &view;
   plan_ = &plan;
-  plan = {.counted = *counted, .lanes = vector_bytes_ / 4, .counters = {}, .reductions = {}, .accesses = {}};
+  plan = {.counted = *counted,
+          .lanes = vector_bytes_ / 4,
+          .direction = 0,
+          .counters = {},
+          .reductions = {},
+          .accesses = {}};
   steps_.resize(view.function.value_count());
   linear_.start(view);
   for (Block block : view.blocks())
     for (Value value : view.function.instructions(block))
       if (const char* reason = plan_value(value)) return reason;
 
+  if (plan.direction == 0) plan.direction = 1;
+  for (Value access : plan.accesses)
+    if (view.function[access].op == Op::store && !is_touched_anyway(view.function[access]))
+      return "it stores only in some iterations";
   for (LaneReduction& reduction : plan.reductions) {
     Value next = view.next_of(reduction.phi);
     if (reduction_of(next) != &reduction || reduction.op == Op::phi) return carries_a_value;
@@ -102,11 +114,31 @@ const char* VectorPlanner::plan_access(Value value) {
   const Instruction& access = function[value];
   Type type = access.op == Op::load ? access.type : function[access.inputs[2]].type;
   uint32_t size = access.has_flag(Instruction::byte) ? 1 : size_of(type);
-  if (!view_->is_invariant(access.inputs[0]) || access.scale != size || linear_.constant_stride(access.inputs[1]) != 1)
+  int32_t stride = linear_.constant_stride(access.inputs[1]).value_or(0);
+  if (!view_->is_invariant(access.inputs[0]) || access.scale != size || (stride != 1 && stride != -1))
     return "it does not go through an array one element after another";
-  if (access.op == Op::store && !view_->runs_every_iteration(access.block)) return "it stores only in some iterations";
+  if (std::exchange(plan_->direction, stride) == -stride) return "it goes through its arrays in both directions";
   plan_->accesses.push_back(value);
   return plan_->accesses.size() <= most_accesses ? nullptr : "it is too large";
+}
+
+// Lanes that should not store write back what was there. No other thread can be changing a place that each iteration
+// touches on any path.
+bool VectorPlanner::is_touched_anyway(const Instruction& store) const {
+  const Function& function = view_->function;
+  auto touches = [&](Block block) {
+    return std::any_of(plan_->accesses.begin(), plan_->accesses.end(), [&](Value access) {
+      return view_->flow.dominates(function[access].block, block) && same_place(function[access], store);
+    });
+  };
+  for (Block block : view_->blocks()) {
+    const auto& ways_in = function[block].predecessors;
+    if (view_->runs_every_iteration(block) &&
+        (touches(block) || std::all_of(ways_in.begin(), ways_in.end(),
+                                       [&](Block from) { return block != view_->loop.header && touches(from); })))
+      return true;
+  }
+  return false;
 }
 
 const char* VectorPlanner::plan_step(Value value) {

@@ -18,6 +18,7 @@ struct LaneReduction {
 struct VectorPlan {
   CountedLoop counted;
   uint32_t lanes = 0;
+  int32_t direction = 0;  // through the arrays. If it is -1, the last lane has the first iteration
   std::vector<Induction> counters;
   std::vector<LaneReduction> reductions;
   std::vector<Value> accesses;  // in order
@@ -42,6 +43,7 @@ private:
   const char* plan_value(Value value);
   const char* plan_access(Value value);
   const char* plan_step(Value value);
+  bool is_touched_anyway(const Instruction& store) const;
   Step step_of(Value value) const { return view_->is_invariant(value) ? Step() : steps_[value]; }
 
   LinearValues& linear_;

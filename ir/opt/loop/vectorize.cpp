@@ -26,7 +26,7 @@ const char* find_doubts(const Function& function, const VectorPlan& plan, std::v
       if (one.subject != other.subject || (one.op == Op::load && other.op == Op::load)) continue;
       Sum a = as_sum(function, one.inputs[1]);
       Sum b = as_sum(function, other.inputs[1]);
-      if (a.base == b.base && uint32_t(b.addend - a.addend - 1) >= plan.lanes - 1) continue;
+      if (a.base == b.base && uint32_t((b.addend - a.addend) * plan.direction - 1) >= plan.lanes - 1) continue;
       if (a.base == b.base && one.inputs[0] == other.inputs[0])
         return "an iteration uses an element that a near one changes";
       doubts.emplace_back(plan.accesses[earlier], plan.accesses[later]);
@@ -55,12 +55,13 @@ public:
   void emit(std::span<const Doubt> doubts) {
     widener_.start(view_, plan_.lanes, build_);
     Value count = emit_guards(doubts);
-    for (Value access : plan_.accesses) places_.push_back(first_place(access));
+    for (Value access : plan_.accesses) places_.push_back(lowest_place(access, count));
 
     Block header = function_.add_block();
     Block body = function_.add_block();
     Block after = function_.add_block();
-    Value position = carried(header, build_.i32(0));
+    bool ascends = plan_.direction > 0;
+    Value position = carried(header, ascends ? build_.i32(0) : count);
     function_[position].flags |= Instruction::non_negative;
     SmallVector<Value, 4> counters;
     SmallVector<Value, 4> totals;
@@ -68,7 +69,7 @@ public:
     for (const LaneReduction& reduction : plan_.reductions) totals.push_back(carried(header, first_lanes(reduction)));
     build_.jump(header);
     build_.move_to_end(header);
-    build_.branch(Condition::lt, position, count, body, after);
+    build_.branch(ascends ? Condition::lt : Condition::gt, position, ascends ? count : build_.i32(0), body, after);
 
     build_.move_to_end(body);
     emit_body(position, counters, totals);
@@ -89,9 +90,11 @@ private:
       if (view_.runs_every_iteration(function_[access].block)) continue;
       Value start = build_.unary(Op::zero_extend, Type::i64, first_index(access));
       Value length = build_.unary(Op::zero_extend, Type::i64, build_.length(function_[access].inputs[0]));
-      guards_.require(Condition::lt, build_.binary(Op::add, start, last), length);
+      guards_.require(Condition::lt, plan_.direction > 0 ? build_.binary(Op::add, start, last) : start, length);
+      if (plan_.direction < 0) guards_.require(Condition::ge, start, last);
     }
     for (auto [earlier, later] : doubts) {
+      if (plan_.direction < 0) std::swap(earlier, later);
       Value behind = first_index(earlier);
       Value gap = build_.binary(Op::sub, build_.binary(Op::sub, first_index(later), behind), 1);
       Value too_near = build_.compare(Condition::ult, gap, build_.i32(plan_.lanes - 1));
@@ -104,8 +107,8 @@ private:
 
   Value first_index(Value access) { return linear_.first(build_, function_[access].inputs[1]); }
 
-  // Where an access is in the first iteration. Neighbours share a base.
-  Place first_place(Value access) {
+  // The lowest element that an access reaches in the vector loop. Neighbours share a base.
+  Place lowest_place(Value access, Value count) {
     constexpr int64_t nearby = 1024;
     Place place = place_of(function_[access]);
     Sum index = as_sum(function_, place.index);
@@ -118,15 +121,19 @@ private:
       place.offset = places_[number].offset + int32_t((index.addend - other.addend) * place.scale);
       return place;
     }
-    place.base = build_.address({place.base, first_index(access), place.scale});
+    Value lowest = first_index(access);
+    if (plan_.direction < 0) lowest = build_.binary(Op::add, build_.binary(Op::sub, lowest, count), 1);
+    place.base = build_.address({place.base, lowest, place.scale});
+    if (plan_.direction < 0) place.offset = -int32_t(plan_.lanes * place.scale);
     return place;
   }
 
+  // Each lane's value is asked for by the number of its iteration.
   template <class LaneValue>
   Value constant_lanes(Type type, LaneValue of_lane) {
     SmallVector<Value, 16> lanes;
     for (uint32_t lane = 0; lane < plan_.lanes; ++lane)
-      lanes.push_back(build_.constant(lane_type(type), of_lane(lane)));
+      lanes.push_back(build_.constant(lane_type(type), of_lane(plan_.direction > 0 ? lane : plan_.lanes - 1 - lane)));
     return build_.emit({.op = Op::vector, .type = type}, lanes);
   }
 
@@ -180,7 +187,7 @@ private:
     for (size_t number = 0; number < counters.size(); ++number)
       function_.add_operand(counters[number],
                             build_.binary(Op::add, counters[number], plan_.counters[number].step * plan_.lanes));
-    function_.add_operand(position, build_.binary(Op::add, position, plan_.lanes));
+    function_.add_operand(position, build_.binary(Op::add, position, int64_t(plan_.lanes) * plan_.direction));
   }
 
   Value final_value(const LaneReduction& reduction, Value total) {

@@ -19,6 +19,7 @@ namespace {
 
 constexpr uint32_t largest_loop = 400;
 constexpr uint32_t size_per_saving = 14;
+constexpr size_t most_pairs = 8;
 
 // Checks that `base + addend` lies below one limit, for several addends.
 struct Window {
@@ -33,7 +34,9 @@ struct Plan {
   std::vector<Value> moved;    // invariant, in order; a check among them becomes a test
   std::vector<Value> dropped;  // checks that a test covers
   std::vector<Window> windows;
+  std::vector<std::pair<Value, Value>> apart;  // objects that must differ, so that a load can move past stores
   uint32_t savings = 0;
+  bool wants_second_look = false;
 };
 
 class Versioner {
@@ -73,6 +76,14 @@ private:
   }
 
   Plan make_plan(const LoopView& view) {
+    known_invariant_.clear();
+    Plan plan = plan_once(view);
+    if (!plan.wants_second_look) return plan;
+    known_invariant_ = std::move(plan.moved);
+    return plan_once(view);
+  }
+
+  Plan plan_once(const LoopView& view) {
     Plan plan;
     linear_.start(view);
     // A branch on such values may be what keeps a check from failing, and then a test in front would seldom pass.
@@ -114,7 +125,7 @@ private:
     return std::all_of(operands.begin(), operands.end(), [&](Value operand) { return linear_.is_invariant(operand); });
   }
 
-  bool can_move(const LoopView& view, const Plan& plan, Value value, bool always, bool likely_to_pass) const {
+  bool can_move(const LoopView& view, Plan& plan, Value value, bool always, bool likely_to_pass) const {
     const Instruction& instruction = function_[value];
     switch (instruction.op) {
       case Op::check: return likely_to_pass && instruction.failure < abi::Failure::assertion;
@@ -124,10 +135,34 @@ private:
       case Op::load:
         if (instruction.memory_class() == MemoryClass::runtime || function_[instruction.inputs[0]].op == Op::address)
           return false;
-        if (class_set(instruction.memory_class()) & writes_[flow_.loop_of(view.loop.header)]) return false;
-        return always || non_null_.can_load(instruction, view.loop.preheader) || is_covered(plan, instruction);
+        if (!always && !non_null_.can_load(instruction, view.loop.preheader) && !is_covered(plan, instruction))
+          return false;
+        return !(class_set(instruction.memory_class()) & writes_[flow_.loop_of(view.loop.header)]) ||
+               (always && keep_apart(view, plan, instruction));
       default: return has(instruction.op, OpInfo::pure);
     }
+  }
+
+  // Plans a test that the load is of another object than each store of its class. Whether those objects are invariant
+  // is not known before the whole loop has been seen, so a first plan collects them for a second.
+  bool keep_apart(const LoopView& view, Plan& plan, const Instruction& load) const {
+    plan.wants_second_look = true;
+    SmallVector<Value, 4> others;
+    for (Block block : view.blocks()) {
+      for (Value value : function_.instructions(block)) {
+        const Instruction& writer = function_[value];
+        if (!(effects_of(context_.module, writer).writes & class_set(load.memory_class()))) continue;
+        Value object = writer.inputs[0];
+        if (writer.op != Op::store || object == load.inputs[0] || function_[object].op == Op::address) return false;
+        if (!view.is_invariant(object) &&
+            std::find(known_invariant_.begin(), known_invariant_.end(), object) == known_invariant_.end())
+          return false;
+        others.push_back(object);
+      }
+    }
+    if (plan.apart.size() + others.size() > most_pairs) return false;
+    for (Value other : others) plan.apart.emplace_back(load.inputs[0], other);
+    return true;
   }
 
   bool is_covered(const Plan& plan, const Instruction& load) const {
@@ -166,6 +201,7 @@ private:
     function_[guards.otherwise()].cold = true;
     for (Block block : view.blocks()) function_[cloner_[block]].cold = true;
     for (Value value : plan.moved) move_to_guards(guards, value);
+    for (auto [one, other] : plan.apart) guards.require(Condition::ne, one, other);
     if (!plan.windows.empty()) {
       Value last_iteration = guards.require_count(*plan.counted);
       for (const Window& window : plan.windows) require_inside(guards, window, last_iteration);
@@ -182,8 +218,7 @@ private:
     Value b = instruction.inputs[1];
     function_.remove(value);
     if (instruction.op == Op::check) return guards.require(instruction.condition, a, b);
-    if (instruction.op == Op::load && instruction.scale == 0) guards.require(Condition::ne, a, build.null());
-    if (instruction.op == Op::load && instruction.scale != 0) guards.require(Condition::ult, b, build.length(a));
+    if (instruction.op == Op::load) continue_if_readable(build, instruction, guards.otherwise());
     bool divides = instruction.op == Op::check_divide ||
                    (has(instruction.op, OpInfo::guarded) && !can_speculate(function_, instruction));
     if (divides) guards.require(Condition::gt, b, build.constant(build.type_of(b), 0));
@@ -217,6 +252,7 @@ private:
   NonNull non_null_;
   Cloner cloner_;
   LinearValues linear_;
+  std::vector<Value> known_invariant_;
 };
 
 }  // namespace

@@ -147,7 +147,10 @@ void Widener::widen(Value value) {
 
 void Widener::widen_access(Value access, const Place& place) {
   if (function_[access].op == Op::load) return set(access, build_->load(type_of(access), place));
-  build_->store(place, (*this)[function_[access].inputs[2]]);
+  Value stored = (*this)[function_[access].inputs[2]];
+  if (Value mask = block_masks_[function_[access].block]; mask != Value::none)
+    stored = select(mask, stored, build_->load(build_->type_of(stored), place));
+  build_->store(place, stored);
 }
 
 }  // namespace c0n::ir

@@ -1,0 +1,31 @@
+#include "ir/opt/diamond.h"
+
+namespace c0n::ir {
+
+std::optional<Diamond> diamond_at(const Function& function, Block fork) {
+  if (function[fork].last == Value::none || function.terminator(fork).op != Op::branch) return std::nullopt;
+  auto end_of = [&](Block way) {
+    const BlockData& data = function[way];
+    bool is_arm = data.predecessors.size() == 1 && data.successors.size() == 1 && !data.cold &&
+                  function[data.first].op != Op::phi;
+    return is_arm ? data.successors[0] : way;
+  };
+  Block ways[] = {function[fork].successors[0], function[fork].successors[1]};
+  Block join = end_of(ways[0]);
+  if (end_of(ways[1]) != join) return std::nullopt;
+  return Diamond{fork, join, {ways[0] == join ? fork : ways[0], ways[1] == join ? fork : ways[1]}};
+}
+
+Value condition_of(Builder& build, Block block) {
+  Function& function = build.function();
+  function.resolve_operands(function[block].last);
+  const Instruction& test = function.terminator(block);
+  return build.compare(test.condition, test.inputs[0], test.inputs[1]);
+}
+
+bool same_place(const Instruction& one, const Instruction& other) {
+  return one.subject == other.subject && one.inputs[0] == other.inputs[0] && one.inputs[1] == other.inputs[1] &&
+         one.bits() == other.bits();
+}
+
+}  // namespace c0n::ir

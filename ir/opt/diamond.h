@@ -1,0 +1,27 @@
+// A branch whose ways meet again after at most one block each, and which might therefore become straight code.
+#pragma once
+
+#include <optional>
+
+#include "ir/builder.h"
+
+namespace c0n::ir {
+
+struct Diamond {
+  Block fork;
+  Block join;
+  // The predecessor of the join on the true way and on the false one: an arm, or the fork itself.
+  Block sides[2];
+
+  bool has_arm(int side) const { return sides[side] != fork; }
+};
+
+std::optional<Diamond> diamond_at(const Function& function, Block fork);
+
+// The condition of the block's branch, as 0 or 1.
+Value condition_of(Builder& build, Block block);
+
+// Whether two loads or stores are of the same place.
+bool same_place(const Instruction& one, const Instruction& other);
+
+}  // namespace c0n::ir

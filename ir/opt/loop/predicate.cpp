@@ -1,0 +1,179 @@
+// Removes from inner loops the branches that depend on the order or the bits of the data, which no processor predicts,
+// even where their arms check, load and store. Both arms run. A store of the arm not taken goes to a spare word of the
+// frame, and if a check of either arm would fail, the branch as it was takes over before anything has changed.
+// Needs:  form_loops. It comes after the passes that reason about which places a loop stores to.
+// Leaves: tests that `simplify` can often decide.
+// Cost:   linear.
+
+#include "ir/edit.h"
+#include "ir/fold.h"
+#include "ir/opt/diamond.h"
+#include "ir/opt/loop/shape.h"
+#include "ir/opt/passes.h"
+
+namespace c0n::ir {
+namespace {
+
+// For both arms, in instructions.
+constexpr int budget = 16;
+constexpr int store_cost = 3;
+
+// Whether the value is, or is made in a few steps from, an element that the loop has just read.
+bool is_data(const LoopView& view, Value value, int depth) {
+  const Instruction& instruction = view.function[value];
+  if (view.is_invariant(value)) return false;
+  if (instruction.op == Op::load)
+    return !view.is_invariant(instruction.inputs[0]) || !view.is_invariant(instruction.inputs[1]);
+  if (depth == 0 || !can_speculate(view.function, instruction)) return false;
+  for (Value operand : view.function.operands(value))
+    if (is_data(view, operand, depth - 1)) return true;
+  return false;
+}
+
+bool is_unpredictable(const LoopView& view, const Instruction& test) {
+  const Function& function = view.function;
+  auto [a, b, unused] = test.inputs;
+  if (function[a].type == Type::ptr) return false;
+  if (is_equality(test.condition)) {
+    const Instruction& tested = function[a];
+    bool few_bits = (tested.op == Op::bit_and || tested.op == Op::rem) &&
+                    uint64_t(function.constant_bits(tested.inputs[1]).value_or(-1)) <= 7;
+    return few_bits && is_data(view, a, 3);
+  }
+  // A sum that beats what is stored, or anything that beats the best so far, soon becomes rare.
+  auto is_element = [&](Value value) { return function[value].op == Op::load && is_data(view, value, 0); };
+  auto is_peer = [&](Value value) {
+    return is_element(value) || (view.is_invariant(value) && !function.is_constant(value));
+  };
+  return (is_element(a) && is_peer(b)) || (is_element(b) && is_peer(a));
+}
+
+bool can_predicate(const Function& function, const Diamond& diamond) {
+  int cost = 0;
+  for (int side : {0, 1}) {
+    if (!diamond.has_arm(side)) continue;
+    ClassSet written = 0;
+    for (Value value : function.instructions(diamond.sides[side])) {
+      const Instruction& instruction = function[value];
+      bool is_access = instruction.op == Op::load || instruction.op == Op::store;
+      if (is_access &&
+          (instruction.memory_class() == MemoryClass::runtime || function[instruction.inputs[0]].op == Op::address))
+        return false;
+      if (instruction.op == Op::load && (class_set(instruction.memory_class()) & written)) return false;
+      if (instruction.op == Op::store) written |= class_set(instruction.memory_class());
+      if (!is_access && instruction.op != Op::check && instruction.op != Op::jump &&
+          !can_speculate(function, instruction))
+        return false;
+      cost += instruction.op == Op::store                              ? store_cost
+              : instruction.op == Op::div || instruction.op == Op::rem ? 5
+                                                                       : instruction.op != Op::jump;
+      if (cost > budget) return false;
+    }
+  }
+  return true;
+}
+
+class Predicator {
+public:
+  explicit Predicator(Function& function)
+      : function_(function), build_(function), copies_(function.value_count(), Value::none) {}
+
+  void predicate(const Diamond& old) {
+    Block fallback = split_before(function_, function_[old.fork].last);
+    Diamond diamond = *diamond_at(function_, fallback);
+    build_.speak_for(function_[fallback].last);
+    build_.move_to_end(old.fork);
+    SmallVector<Value, 4> stores[2];
+    for (int side : {0, 1}) {
+      function_[diamond.sides[side]].cold = true;
+      if (!diamond.has_arm(side)) continue;
+      for (Value value : function_.instructions(diamond.sides[side]))
+        function_[value].op == Op::store ? stores[side].push_back(value) : run_ahead(value, fallback);
+    }
+    function_[fallback].cold = true;
+
+    Value condition = condition_of(build_, fallback);
+    emit_stores(condition, stores);
+    for (Value phi : function_.phis(diamond.join)) {
+      Value if_true = copy_of(function_.incoming(phi, diamond.sides[0]));
+      function_.add_operand(phi, build_.select(condition, if_true, copy_of(function_.incoming(phi, diamond.sides[1]))));
+    }
+    build_.jump(diamond.join);
+  }
+
+private:
+  Value copy_of(Value value) const {
+    return copies_.contains(value) && copies_[value] != Value::none ? copies_[value] : value;
+  }
+
+  Instruction translated(Value value) const {
+    Instruction instruction = function_[value];
+    for (Value& input : instruction.inputs) input = copy_of(input);
+    return instruction;
+  }
+
+  // A load may have lost its check to the condition itself, so it gets a test of its own.
+  void run_ahead(Value value, Block fallback) {
+    Instruction instruction = translated(value);
+    auto [a, b, unused] = instruction.inputs;
+    if (instruction.op == Op::check) return continue_if(build_, instruction.condition, a, b, fallback);
+    if (instruction.op == Op::load) continue_if_readable(build_, instruction, fallback);
+    if (instruction.op != Op::jump) copies_[value] = build_.emit(instruction);
+  }
+
+  void emit_stores(Value condition, SmallVector<Value, 4> (&stores)[2]) {
+    if (stores[0].size() == 1 && stores[1].size() == 1) {
+      Instruction one = translated(stores[0][0]);
+      Instruction other = translated(stores[1][0]);
+      if (same_place(one, other))
+        return build_.store(place_of(one), build_.select(condition, one.inputs[2], other.inputs[2]));
+    }
+    for (int side : {0, 1}) {
+      for (Value store : stores[side]) {
+        Instruction instruction = translated(store);
+        Place place = place_of(instruction);
+        Value wanted = build_.address(place);
+        Value target =
+            side == 0 ? build_.select(condition, wanted, spare_word()) : build_.select(condition, spare_word(), wanted);
+        build_.store({.base = target, .memory = place.memory, .byte = place.byte}, instruction.inputs[2]);
+      }
+    }
+  }
+
+  Value spare_word() {
+    if (spare_word_ != Value::none) return spare_word_;
+    Builder entry(function_);
+    entry.move_before_terminator(Block::entry);
+    return spare_word_ = entry.emit({.op = Op::stack_object, .type = Type::ptr, .scale = 8});
+  }
+
+  Function& function_;
+  Builder build_;
+  Table<Value, Value> copies_;
+  Value spare_word_ = Value::none;
+};
+
+}  // namespace
+
+bool predicate_branches(Context& context) {
+  Function& function = context.function;
+  std::vector<Diamond> chosen;
+  for (const LoopView& view : hot_inner_loops(function, context.flow())) {
+    if (function[view.loop.header].few_iterations) continue;
+    for (Block block : view.blocks()) {
+      auto diamond = diamond_at(function, block);
+      if (diamond && view.flow.contains(view.loop, diamond->join) &&
+          is_unpredictable(view, function.terminator(block)) && can_predicate(function, *diamond))
+        chosen.push_back(*diamond);
+    }
+  }
+  if (chosen.empty()) return false;
+  Predicator predicator(function);
+  for (const Diamond& diamond : chosen) {
+    context.remark(function[diamond.fork].last, "the branch became straight code");
+    predicator.predicate(diamond);
+  }
+  return true;
+}
+
+}  // namespace c0n::ir
