@@ -2,10 +2,12 @@
 # make demo      builds it, then compiles and runs an example
 # make test      runs all the tests
 # make lint      runs clang-format, clang-tidy and mypy
+# make bench     measures c0n against its peers, and rewrites docs/performance.md
+# make fuzz      compares builds of generated programs for ten minutes; FUZZ=... passes options
 # make install   copies c0n to $(DESTDIR)$(PREFIX)/bin
 #
 # DEBUG=1 keeps c0n's assertions (`make clean` first).
-# demo, test and lint first install the Debian packages that they need and the machine lacks.
+# demo, test, lint, bench and fuzz first install the Debian packages that they need and the machine lacks.
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 ifeq ($(MAKELEVEL),0)
@@ -32,6 +34,14 @@ test:
 lint:
 	@$(DEPENDENCIES) install build cross test lint
 	@$(MAKE) run-lint
+bench:
+	@$(DEPENDENCIES) install build cross bench
+	@$(MAKE) all
+	bench/run.py --write
+fuzz:
+	@$(DEPENDENCIES) install build cross test
+	@$(MAKE) all
+	tests/fuzz/fuzz.py $(FUZZ)
 
 have-dependencies:
 	@$(DEPENDENCIES) check cross || true
@@ -44,7 +54,7 @@ install: build/c0n
 clean:
 	rm -rf build
 
-.PHONY: all demo test lint have-dependencies install clean run-tests run-lint
+.PHONY: all demo test lint bench fuzz have-dependencies install clean run-tests run-lint
 
 # ---- The compiler
 
