@@ -73,11 +73,20 @@ LINKER_SOURCES := $(filter-out $(PRELINK_SOURCE),$(call files_in,support object,
 COMPILER_SOURCES := $(call files_in,frontend ir regalloc codegen-*,*.cpp) $(LINKER_SOURCES)
 DRIVER_SOURCES := $(call files_in,driver,*.cpp)
 
-build/obj/%.o: %.cpp | have-dependencies
-	@mkdir -p $(@D)
-	$(CXX) $(FLAGS) $(FEATURES) $(CXXFLAGS) -MMD -MP -c $< -o $@
+# Precompiling the standard headers takes a third off the build. A file with other FEATURES cannot use them.
+# No two builds of them are alike, so ccache is told to go by the list instead.
+export CCACHE_PCH_EXTSUM := true
+STANDARD_HEADERS := algorithm array bit cassert charconv cstdint cstring initializer_list memory optional span string \
+  string_view tuple utility vector
+build/standard.h.gch: | have-dependencies
+	@mkdir -p $(@D); printf '#include <%s>\n' $(STANDARD_HEADERS) | tee $@.sum > build/standard.h
+	$(CXX) $(FLAGS) $(FEATURES) $(CXXFLAGS) -x c++-header -c build/standard.h -o $@
 
-build/obj/driver/command_line.o: FEATURES :=
+build/obj/%.o: %.cpp | build/standard.h.gch
+	@mkdir -p $(@D)
+	$(CXX) $(FLAGS) $(if $(FEATURES),$(FEATURES) -include build/standard.h) $(CXXFLAGS) -MMD -MP -c $< -o $@
+
+build/obj/driver/command_line.o: private FEATURES :=
 
 build/libc0n.a: $(call objects_of,$(COMPILER_SOURCES))
 	@rm -f $@
@@ -95,8 +104,8 @@ include object/prelink/runtime.mk
 
 TEST_SOURCES := $(sort $(wildcard tests/*.cpp tests/*/*_test.cpp))
 
-build/obj/tests/%.o: FEATURES :=
-build/obj/tests/main.o: CXXFLAGS := -O0
+build/obj/tests/%.o: private FEATURES :=
+build/obj/tests/main.o: private CXXFLAGS := -O0
 build/unit-tests: $(call objects_of,$(TEST_SOURCES)) build/libc0n.a
 	$(LINK)
 
