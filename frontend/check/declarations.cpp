@@ -189,8 +189,9 @@ void Checker::add_constant(const Declaration& declaration) {
   Node& value = node(declaration.body);
   Type type = check_value(value);
   if (declaration.type != Type::none) {
-    if (!coerce(value, declaration.type)) mismatch(value, declaration.type, "the value of '{}'", {declaration.name});
-    type = value.type == declaration.type ? declaration.type : Type::error;
+    const bool fits = coerce(value, declaration.type);
+    if (!fits) mismatch(value, declaration.type, "the value of '{}'", {declaration.name});
+    type = fits ? declaration.type : Type::error;
   }
   frame_ = nullptr;
   if (type != Type::error && (type < Type::bool_ || type > Type::string)) {

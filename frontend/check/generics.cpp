@@ -91,14 +91,15 @@ Type Checker::infer_type_arguments(FunctionId id, const Node& call) {
   const Function& generic = program_[id];
   TypeList bindings;
   while (bindings.size() < types_.count(generic.type_arguments)) bindings.push_back(Type::none);
-  // A bare `int` argument can widen, so it has its say last.
-  for (const bool takes_ints : {false, true}) {
+  // An `int` can widen, so an argument for a bare T has its say last, unless it is a `long`.
+  for (const bool is_last_pass : {false, true}) {
     uint32_t number = 0;
     for (const Node& argument : program_.list(call.first)) {
       if (argument.type == Type::error) return Type::error;
-      if (number < types_.count(generic.type) && (argument.type == Type::int_) == takes_ints)
-        match(types_.parameter(generic.type, number), argument.type, bindings);
-      ++number;
+      if (number == types_.count(generic.type)) break;
+      const Type pattern = types_.parameter(generic.type, number++);
+      if (is_last_pass || argument.type == Type::long_ || !types_.is(pattern, TypeKind::placeholder))
+        match(pattern, argument.type, bindings);
     }
   }
   const uint32_t unbound = bindings.find(Type::none);
@@ -119,7 +120,9 @@ Type Checker::infer_type_arguments(FunctionId id, const Node& call) {
 void Checker::note_instantiation(FunctionId id, Diagnostic& diagnostic) const {
   for (uint32_t shown = 0; program_[id].generic != FunctionId::none; id = program_[id].asked_by) {
     const bool is_first = program_[program_[id].asked_by].generic == FunctionId::none;
-    if (++shown < max_instance_notes || is_first)
+    const bool repeats = program_[id].first_use.begin ==
+                         (diagnostic.notes.empty() ? diagnostic.span : diagnostic.notes.back().span).begin;
+    if (is_first || (!repeats && ++shown < max_instance_notes))
       diagnostic.note(program_[id].first_use, fill("in '{}', which is asked for here", {program_.function_name(id)}));
   }
 }

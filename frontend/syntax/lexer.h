@@ -21,6 +21,7 @@ public:
   // Moves past the `}` that matches the `{` just read, much faster than by reading tokens.
   void skip_block();
   void treat_annotations_as_comments() { reads_annotations_ = false; }
+  void leave_annotation() { annotation_ = Annotation::none; }
   // Goes back to a place within the last token, to split `>>` and its like.
   void restart_at(Location location) { cursor_ = pointer_to(location); }
 

@@ -3,8 +3,6 @@
 
 #include <cstdio>
 
-#include "frontend/tree/suggestions.h"
-
 namespace c0n::frontend {
 namespace {
 
@@ -107,9 +105,10 @@ Report Parser::expected(std::string_view what) {
   if (found.kind == Token::end || found.kind == Token::annotation_end)
     return fail({previous_end_, previous_end_ + 1}, "expected {} before {}", {what, found.kind});
   if (found.kind == Token::annotation_begin) return fail(found.span, "expected {}, found an annotation", {what});
-  const Report report = fail(found.span, "expected {}, found '{}'", {what, lexer_.text(found.span)});
-  if (found.kind != Token::name || Names::keyword(found.name) != Token::as) return report;
-  explain_unknown_name(program_, view_, found.name, Wanted::value, report);
+  if (!at_word("as") || !starts_type(peek()))
+    return fail(found.span, "expected {}, found '{}'", {what, lexer_.text(found.span)});
+  require(Standard::c0n, found.span, "'as'");
+  stall();
   return {};
 }
 

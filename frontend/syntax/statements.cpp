@@ -280,8 +280,12 @@ void Parser::parse_annotations(NodeList& clauses, Token allowed, Token also_allo
   while (at(Token::annotation_begin)) {
     const Span opening = advance().span;
     while (!stalled() && !accept(Token::annotation_end)) {
-      if (at(Token::end) || (at(Token::star) && peek().kind == Token::slash))
-        fail(opening, "this annotation is never closed").hint("end it with '@*/'");
+      if (at(Token::end) || (at(Token::star) && peek().kind == Token::slash)) {
+        complain(opening, "this annotation is never closed").hint("end it with '@*/'");
+        lexer_.leave_annotation();
+        if (accept(Token::star)) advance();
+        break;
+      }
       const Lexeme keyword = token_;
       const bool fits = at(allowed) || at(also_allowed);
       if (!fits) reject_clause(allowed);
