@@ -75,6 +75,7 @@ private:
   }
 
   // types.cpp
+  void split_token(Token first);
   bool starts_type(const Lexeme& token) const;
   Type type_parameter(Name name) const;
   Type parse_type();

@@ -22,6 +22,12 @@ Type keyword_type(Token keyword) {
 
 }  // namespace
 
+// Makes the token's first character a token of its own.
+void Parser::split_token(Token first) {
+  token_ = {first, Name::none, {token_.span.begin, token_.span.begin + 1}};
+  lexer_.restart_at(token_.span.end);
+}
+
 Type Parser::type_parameter(Name name) const {
   const uint32_t position = type_parameter_names_.find(name);
   return position < type_parameter_names_.size() ? type_parameter_values_[position] : Type::none;
@@ -55,6 +61,7 @@ Type Parser::parse_type_suffixes(Type type, Location begin, bool may_precede_ope
   bool in_run_of_stars = false;
   for (uint32_t depth = depth_;; ++depth) {
     if (depth > max_nesting) give_up_on_nesting();
+    if (at(Token::star_assign) && !may_precede_operator) split_token(Token::star);
     if (at(Token::star) && (in_run_of_stars || !may_precede_operator || !stars_multiply())) {
       advance();
       in_run_of_stars = true;
@@ -157,10 +164,7 @@ Type Parser::parse_type_arguments(Name generic, Type placeholders) {
   TypeList arguments;
   do arguments.push_back(parse_small_type("a type argument"));
   while (accept(Token::comma));
-  if (at(Token::shift_right) || at(Token::greater_equal) || at(Token::shift_right_assign)) {
-    token_ = {Token::greater, Name::none, {token_.span.begin, token_.span.begin + 1}};
-    lexer_.restart_at(token_.span.end);
-  }
+  if (at(Token::shift_right) || at(Token::greater_equal) || at(Token::shift_right_assign)) split_token(Token::greater);
   expect(Token::greater);
   const uint32_t wanted = types_.count(placeholders);
   if (arguments.size() == wanted) return types_.list(arguments);
