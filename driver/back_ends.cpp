@@ -1,5 +1,6 @@
 #include "driver/back_ends.h"
 
+#include "codegen-arm64/generate.h"
 #include "codegen-x86/generate.h"
 
 namespace c0n::driver {
@@ -15,8 +16,18 @@ constexpr BackEnd x86_back_end = {
     },
 };
 
+constexpr BackEnd arm64_back_end = {
+    [](const Options&) { return arm64::describe_target(); },
+    [](const ir::Module& module, const Options& options) {
+      return arm64::generate(module, {.target = options.target, .verify = options.pipeline.verify});
+    },
+    [](const object::Program& program, const Sources& sources, const Options&) {
+      return arm64::listing(program, sources);
+    },
+};
+
 }  // namespace
 
-const BackEnd* back_end_for(Target target) { return target == Target::x86_64_linux ? &x86_back_end : nullptr; }
+const BackEnd* back_end_for(Target target) { return target == Target::x86_64_linux ? &x86_back_end : &arm64_back_end; }
 
 }  // namespace c0n::driver

@@ -1,0 +1,29 @@
+// The AArch64 back end, as the driver sees it. It asks for ARMv8.1, whose atomics are single instructions.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "ir/module.h"
+#include "ir/target.h"
+#include "object/code.h"
+#include "support/sources.h"
+#include "support/target.h"
+
+namespace c0n::arm64 {
+
+struct Options {
+  Target target = Target::aarch64_linux;
+  bool verify = false;  // check each allocation; a fault is an internal error
+};
+
+ir::Target describe_target();
+
+// Compiles Module::emission_order. The program holds views of the module's names and strings.
+object::Program generate(const ir::Module& module, const Options& options);
+
+// The program's bytes in assembler syntax, between the source lines they came from. Nothing if Capstone cannot be
+// loaded.
+std::optional<std::string> listing(const object::Program& program, const Sources& sources);
+
+}  // namespace c0n::arm64
