@@ -26,7 +26,7 @@ public:
 
   Value run() {
     Op op = instruction_.op;
-    if (is_vector(type_) || op == Op::reduce) return unchanged;
+    if (is_vector(type_) || op == Op::reduce || op == Op::any_lane) return unchanged;
     if (info(op).fields & OpInfo::condition) return fold_comparison();
     if (op == Op::select) return fold_select();
     if (op == Op::load) return fold_load();
@@ -333,6 +333,7 @@ bool is_boolean_within(const Function& function, Value value, int depth) {
   switch (instruction.op) {
     case Op::constant: return instruction.bits() == 0 || instruction.bits() == 1;
     case Op::compare:
+    case Op::any_lane:
     case Op::atomic_cas: return true;
     case Op::bit_and: return input_is(1) || input_is(0);
     case Op::bit_or:

@@ -11,6 +11,7 @@ struct Target {
   uint32_t general_registers = 0;  // that the allocator may hand out
   bool divide_traps = false;       // on a zero divisor and on overflow, so that no check is needed
   bool fast_divide = false;        // so that preparing a reciprocal for an invariant divisor does not pay
+  bool masked_access = false;      // it has load_masked and store_masked, at about the cost of plain ones
 };
 
 }  // namespace c0n::ir

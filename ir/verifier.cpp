@@ -138,7 +138,7 @@ private:
       case Op::zero_extend: return lane_type(a) == i32 && lane == i64 && same_lanes;
       case Op::truncate: return lane_type(a) == i64 && lane == i32 && same_lanes;
       case Op::to_double: return is_integer(lane_type(a)) && lane == f64 && same_lanes;
-      case Op::to_integer: return a == f64 && is_integer(type);
+      case Op::to_integer: return lane_type(a) == f64 && is_integer(lane) && same_lanes;
       case Op::bitcast: return size_of(a) == 8 && size_of(type) == 8 && type != none;
       case Op::compare: return comparable && same_lanes && (is_vector(type) ? is_integer(lane) : type == i32);
       case Op::check: return comparable && instruction.failure != abi::Failure::none;
@@ -150,6 +150,9 @@ private:
       case Op::splat: return a == lane;
       case Op::vector: return operands.size() == lane_count(type) && all_are(operands, lane);
       case Op::reduce: return lane_type(a) == type;
+      case Op::any_lane: return is_vector(a) && type == i32;
+      case Op::load_masked: return a == ptr && is_vector(b) && size_of(b) == size_of(type);
+      case Op::store_masked: return a == ptr && is_vector(b) && size_of(b) == size_of(function_[operands[2]].type);
       case Op::load: return a == ptr && is_integer(b) && type != none;
       case Op::store: return a == ptr && is_integer(b) && type == none;
       case Op::address: return a == ptr && is_integer(b) && type == ptr;

@@ -8,7 +8,9 @@ namespace c0n::ir {
 
 inline Effects effects_of(const Module& module, const Instruction& instruction) {
   switch (instruction.op) {
+    case Op::load_masked:
     case Op::load: return {.reads = class_set(instruction.memory_class())};
+    case Op::store_masked:
     case Op::store: return {.writes = class_set(instruction.memory_class())};
     case Op::call:
     case Op::call_closure: return module[instruction.callee()].effects;
