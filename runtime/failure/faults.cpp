@@ -30,6 +30,13 @@ CheckedValue read_operand(const abi::Operand& operand, bool is_wide, const Regis
   return {operand.kind != abi::Operand::unknown, is_wide ? static_cast<int64_t>(value) : static_cast<int32_t>(value)};
 }
 
+void describe_null(Report& report) {
+  if (const char* function = report.library_function())
+    report.message << function << " was given a NULL pointer";
+  else
+    report.message << "the pointer is NULL";
+}
+
 void describe_index(Message& message, CheckedValue index, CheckedValue length) {
   if (index.is_known)
     message << "index " << index.number << " is out of bounds";
@@ -100,7 +107,7 @@ Signal describe_check(Report& report, const abi::Check& check, const Registers& 
   const char* text = text_of(check.text);
   switch (check.failure) {
     case Failure::none:
-    case Failure::null_pointer: message << "the pointer is NULL"; return Signal::segmentation;
+    case Failure::null_pointer: describe_null(report); return Signal::segmentation;
     case Failure::default_array:
       message << "the array was never allocated, so it has no elements";
       return Signal::segmentation;
