@@ -87,6 +87,8 @@ build/obj/%.o: %.cpp | build/standard.h.gch
 	$(CXX) $(FLAGS) $(if $(FEATURES),$(FEATURES) -include build/standard.h) $(CXXFLAGS) -MMD -MP -c $< -o $@
 
 build/obj/driver/command_line.o: private FEATURES :=
+# With precompiled headers GCC 12 sees an overflow in moving a long std::string.
+build/obj/frontend/lower/foreign.o: private FLAGS += -Wno-array-bounds -Wno-stringop-overread
 
 build/libc0n.a: $(call objects_of,$(COMPILER_SOURCES))
 	@rm -f $@
