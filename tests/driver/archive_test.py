@@ -64,7 +64,7 @@ class Archives(ScratchTest):
             ("it is damaged", LIBRARY),
             ("it is damaged", archive(("twice.c0", LIBRARY))[:60]),
             ("it holds no source file", archive()),
-            ("it holds a file of more than 128 MiB", gzip.compress(huge.tobuf() + bytes(4096))),
+            ("it holds a file of more than 64 MiB", gzip.compress(huge.tobuf() + bytes(4096))),
         ):
             self.write("bad.o0", contents)
             self.refused(f"cannot unpack 'bad.o0': {message}", "bad.o0", "main.c0")
