@@ -119,6 +119,8 @@ void Selector::select_branch(Comparison comparison) {
     test = test_of_register(Test::by_bit, if_negative ? Flags::ne : Flags::eq, left, ir::bits_of(at(left).type) - 1);
   else if (tests_zero && std::has_single_bit(mask))
     test = test_of_register(Test::by_bit, flags_for(condition), at(left).inputs[0], std::countr_zero(mask));
+  else if (tests_zero && is_private(left, Op::any_lane))
+    test = {Test::by_value, flags_for(condition), stand_in_for(lanes_in_word(at(left).inputs[0]).operand)};
   else if (tests_zero && !is_private(left, Op::bit_and))
     test = test_of_register(Test::by_value, flags_for(condition), left);
   else
@@ -154,6 +156,10 @@ bool Selector::check_overflow(const ir::Instruction& check) {
   add_step(Mnemonic::ccmp, {input(at(flipped).inputs[0]), immediate(1), state_satisfying(Flags::vc), when(Flags::eq)});
   finish(Form::check, {Test::by_flags, Flags::vc});
   return true;
+}
+
+void Selector::emit_truth(Flags flags) {
+  emit(Mnemonic::csinc, {result(), in(zero_register, 4), in(zero_register, 4), when(negated(flags))});
 }
 
 // On the way in, the second choice can be incremented, inverted or negated.

@@ -41,11 +41,8 @@ void Selector::select_integer(const ir::Instruction& instruction) {
     case Op::min: return emit_select(add_plain_comparison({ir::Condition::lt, left, right}, {right}), left, right);
     case Op::max: return emit_select(add_plain_comparison({ir::Condition::gt, left, right}, {right}), left, right);
     case Op::select: return emit_select(add_comparison(condition_of(left)), right, third);
-    case Op::compare: {
-      Flags flags = add_comparison(comparison_of(instruction));
-      emit(Mnemonic::csinc, {result(), in(zero_register, 4), in(zero_register, 4), when(negated(flags))});
-      return;
-    }
+    case Op::compare: return emit_truth(add_comparison(comparison_of(instruction)));
+    case Op::any_lane: add_step(Mnemonic::cmp, {lanes_in_word(left), immediate(0)}); return emit_truth(Flags::ne);
     case Op::count_ones: return select_count_ones(left);
     case Op::sign_extend:
       if (can_fold_load(left) && bytes_moved_by(left) == 4 && sharing_[left].partner == Value::none &&

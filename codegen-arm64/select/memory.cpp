@@ -133,7 +133,7 @@ void Selector::select_atomic(const ir::Instruction& atomic) {
       add_step(Mnemonic::mov, {old, input(first)});
       add_step(Mnemonic::casal, {old, input(second), place});
       add_step(Mnemonic::cmp, {old, input(first)});
-      emit(Mnemonic::csinc, {result(), in(zero_register, 4), in(zero_register, 4), when(Flags::ne)});
+      emit_truth(Flags::eq);
   }
 }
 

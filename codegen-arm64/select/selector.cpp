@@ -87,6 +87,7 @@ void Selector::add_step(Mnemonic mnemonic, std::initializer_list<Term> terms) {
   Argument* argument = script_.steps.emplace_back(Step{mnemonic, {}}).arguments.data();
   for (const Term& term : terms) {
     *argument = term.argument;
+    if (is_load_or_store(mnemonic)) argument->lane_size = 0;
     if (term.operand.value != Virtual::none) argument->reg = stand_in_for(term.operand);
     if (term.index_value != Virtual::none) argument->index = stand_in_for(regalloc::use(term.index_value));
     ++argument;

@@ -131,6 +131,7 @@ private:
   void select_branch(Comparison comparison);
   void select_check(const ir::Instruction& check);
   bool check_overflow(const ir::Instruction& check);
+  void emit_truth(Flags flags);
   void emit_select(Flags flags, Value if_true, Value if_false);
   void select_table_jump(const ir::Instruction& jump);
 
@@ -143,6 +144,7 @@ private:
   void select_vector_multiply_high(const ir::Instruction& multiply);
   void emit_mask(const Term& result, const ir::Instruction& compare);
   void select_vector_select(const ir::Instruction& select);
+  Term lanes_in_word(Value mask);
   void select_reduce(const ir::Instruction& reduce);
 
   Script& script_;

@@ -73,6 +73,9 @@ void Selector::select_vector(const ir::Instruction& instruction) {
     case Op::to_double:
       emit(Mnemonic::scvtf, {result(), emit(Mnemonic::sshll, {fresh(two_longs), input(left), immediate(0)})});
       return;
+    case Op::to_integer:
+      emit(Mnemonic::xtn, {result(), emit(Mnemonic::fcvtzs, {fresh(two_longs), input(left)})});
+      return;
     case Op::compare: {
       bool is_inverted = instruction.condition == Condition::ne;
       Term mask = is_inverted ? fresh(instruction.type) : result();
@@ -177,6 +180,13 @@ void Selector::select_vector_select(const ir::Instruction& select) {
          {result().as_bytes(), mask.with(Operand::tied), bytes_of(if_set).with(Operand::tied),
           bytes_of(if_clear).with(Operand::tied)},
          Form::blend);
+}
+
+// A general register that is zero only if all lanes are.
+Term Selector::lanes_in_word(Value mask) {
+  Term lanes = input(mask);
+  if (size_of(mask) == 16) lanes = emit(Mnemonic::umaxp, {fresh(four_ints), lanes.as(16, 4), lanes.as(16, 4)});
+  return emit(Mnemonic::fmov, {fresh(Type::i64), lanes.as(8)});
 }
 
 // Where no instruction works across the lanes, this folds the upper half onto the lower until one lane is left.
