@@ -36,19 +36,38 @@ const abi::Site* find_call(uintptr_t return_address) {
 
 const abi::Frame& frame_row(uint32_t frame) { return rows_of<abi::Frame>(c0n_tables.frames)[frame]; }
 
+#ifdef __aarch64__
+// The call from the compiled function whose record, which tops its frame, is at `record`, somewhere above `below`.
+CallSite call_site_under(char* record, char* below, uintptr_t return_address) {
+  constexpr size_t largest_frames = 16 * mebibyte;
+  if (record < below || record > below + largest_frames) return {0, below};
+  const auto* row = row_at_or_before<abi::UnwindRow>(c0n_tables.unwind, code_offset(return_address - 1));
+  char* sp = record + sizeof(uintptr_t) - row->distance;
+  return sp >= below ? CallSite{return_address, sp} : CallSite{0, below};
+}
+#endif
+
+// The call of a C function that has not saved its return address anywhere, if that is what was interrupted.
+CallSite call_in_link_register([[maybe_unused]] const Thread& thread, [[maybe_unused]] const Registers& registers) {
+#ifdef __aarch64__
+  uintptr_t link = without_signature(registers.link());
+  char* sp = readable_stack(thread, reinterpret_cast<char*>(registers.sp()));
+  char* record = reinterpret_cast<char*>(registers.numbered(29));
+  bool is_readable = record >= sp && record < thread.stack_top;
+  if (is_readable && find_call(link) != nullptr && without_signature(reinterpret_cast<uintptr_t*>(record)[1]) != link)
+    return call_site_under(record, sp, link);
+#endif
+  return {};
+}
+
 // The call whose return address a C or C++ function has saved at `place`.
 CallSite call_site_at(char* place) {
-  uintptr_t return_address = *reinterpret_cast<uintptr_t*>(place);
+  uintptr_t return_address = without_signature(*reinterpret_cast<uintptr_t*>(place));
 #ifdef __x86_64__
   return {return_address, place + sizeof(uintptr_t)};
 #else
-  // Such a frame may go on above its record. But the saved x29 leads to the caller's record, which tops its frame.
-  constexpr size_t largest_frames = 16 * mebibyte;
-  char* callers_record = reinterpret_cast<char**>(place)[-1];
-  if (callers_record <= place || callers_record > place + largest_frames) return {0, place + sizeof(uintptr_t)};
-  const auto* row = row_at_or_before<abi::UnwindRow>(c0n_tables.unwind, code_offset(return_address - 1));
-  char* sp = callers_record + sizeof(uintptr_t) - row->distance;
-  return sp > place ? CallSite{return_address, sp} : CallSite{0, place + sizeof(uintptr_t)};
+  // Such a frame may go on above its record. But the saved x29 leads to the caller's record.
+  return call_site_under(reinterpret_cast<char**>(place)[-1], place + sizeof(uintptr_t), return_address);
 #endif
 }
 
@@ -155,6 +174,8 @@ Trace Trace::from_trap(const Thread& thread, const Registers& registers) {
     trace.enter(&check->site, code_offset(pc), sp);
   else if (is_compiled_code(pc))
     trace.enter(row_at_or_before<abi::Site>(c0n_tables.functions, code_offset(pc)), code_offset(pc), sp);
+  else if (CallSite call = call_in_link_register(thread, registers); call.return_address != 0)
+    trace.return_to(call);
   else
     trace.search_stack(readable_stack(thread, sp));
   trace.skip_hidden();
@@ -193,7 +214,7 @@ void Trace::search_stack(char* from) {
   char* end = link_ != nullptr ? link_->boundary : top_;
   if (from<end&& static_cast<size_t>(end - from)> largest_foreign_stack) end = from + largest_foreign_stack;
   for (char* place = from; place < end; place += sizeof(uintptr_t)) {
-    uintptr_t word = *reinterpret_cast<uintptr_t*>(place);
+    uintptr_t word = without_signature(*reinterpret_cast<uintptr_t*>(place));
     if (find_call(word) == nullptr) continue;
     CallSite call = call_site_at(place);
     if (call.return_address != 0) return return_to(call);

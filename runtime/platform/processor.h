@@ -48,6 +48,7 @@ inline char* stack_pointer() {
 [[gnu::always_inline]] inline void spill_registers() { asm volatile("" : : : "rbx", "r12", "r13", "r14", "r15"); }
 
 inline void relax_processor() { asm volatile("pause"); }
+inline uintptr_t without_signature(uintptr_t return_address) { return return_address; }
 
 // Orders earlier stores before later ones, for other threads too.
 inline void store_fence() { asm volatile("" : : : "memory"); }
@@ -92,6 +93,13 @@ inline char* stack_pointer() {
 
 inline void relax_processor() { asm volatile("isb"); }  // `yield` takes no time on most cores
 inline void store_fence() { asm volatile("dmb ishst" : : : "memory"); }
+
+// libSystem, and glibc where it is built so, signs the return addresses that it saves. The instruction is xpaclri,
+// which a processor that cannot sign skips.
+inline uintptr_t without_signature(uintptr_t return_address) {
+  asm("mov x30, %0\n hint #7\n mov %0, x30" : "+r"(return_address) : : "x30");
+  return return_address;
+}
 
 #endif
 
