@@ -111,7 +111,9 @@ build/obj/tests/main.o: private CXXFLAGS := -O0
 build/unit-tests: $(call objects_of,$(TEST_SOURCES)) build/libc0n.a
 	$(LINK)
 
-run-tests: build/c0n build/unit-tests
+include tests/macho-run/macho-run.mk
+
+run-tests: build/c0n build/unit-tests build/macho-run
 	build/unit-tests
 	tests/run_file_tests.py
 	@for script in $(sort $(wildcard tests/*/*_test.py)); do echo $$script; PYTHONPATH=tests python3 $$script || exit; done
