@@ -16,6 +16,10 @@ public:
       : registers_(registers), scan_(registers_, liveness_, groups_), frames_(registers_) {}
 
   void allocate(Function& function) {
+    for (Block block : function.blocks.ids()) {
+      uint32_t position = 0;
+      for (Block predecessor : function.predecessors(block)) function.blocks[predecessor].position = position++;
+    }
     liveness_.compute(function);
     groups_.compute(function, liveness_);
     scan_.run(function);

@@ -5,9 +5,6 @@
 namespace c0n::regalloc {
 namespace {
 
-constexpr size_t free_walk_blocks = 48;  // every value may visit this many without drawing on the budget
-constexpr size_t budget_per_instruction = 12;
-constexpr size_t least_budget = 1 << 14;
 constexpr uint32_t most_clobbers_inspected = 12;
 constexpr float rare_share = 0.125F;  // of the frequency of a definition
 
@@ -15,17 +12,15 @@ constexpr float rare_share = 0.125F;  // of the frequency of a definition
 
 void Liveness::compute(const Function& function) {
   lifetimes_.assign(function.values.size(), {});
-  visits_.assign(function.blocks.size(), {});
+  blocks_.assign(function.blocks.size(), {});
   ranges_.clear();
+  travellers_.clear();
   collect_uses(function);
   bool has_loop = find_loops(function);
 
-  walk_budget_ = least_budget + budget_per_instruction * function.instructions.size();
-  for (Virtual value : function.values.ids()) {
-    if (lifetimes_[value].block == Block::none) continue;
-    find_ranges(function, value);
-    if (!clobbers_.empty()) find_crossings(function, value);
-  }
+  find_ranges(function, !has_loop || !has_side_entry(function));
+  for (Virtual value : function.values.ids())
+    if (!clobbers_.empty() && lifetimes_[value].block != Block::none) find_crossings(function, value);
   if (has_loop) find_pressure(function);
 }
 
@@ -37,24 +32,16 @@ void Liveness::collect_uses(const Function& function) {
   clobbers_from_.resize(function.instructions.size() + 1);
   clobbers_from_.back() = 0;
 
-  // A phi's inputs are used in its predecessors, so each of those first learns its position among them.
-  for (Block block : function.blocks.ids()) {
-    uint32_t position = 0;
-    for (Block predecessor : function.predecessors(block)) visits_[predecessor].live_until = position++;
-  }
   for (uint32_t number = function.blocks.size(); number-- > 0;) {
     Block block = Block(number);
     const BlockData& data = function.blocks[block];
     if (data.successors.size() == 1) {
       for (const Phi& phi : function.phis(function.successors(block)[0]))
-        add_use(function.input(phi, visits_[block].live_until), end_of(data) - 1, block, data.frequency);
+        add_use(function.input(phi, data.position), end_of(data) - 1, block, data.frequency);
     }
     for (uint32_t index = data.instructions.end; index-- > data.instructions.begin;)
       note_instruction(function, block, index);
-    for (const Phi& phi : function.phis(block)) {
-      lifetimes_[phi.result].block = block;
-      lifetimes_[phi.result].start = start_of(data);
-    }
+    for (const Phi& phi : function.phis(block)) add_definition(phi.result, start_of(data), block);
   }
 }
 
@@ -66,8 +53,7 @@ void Liveness::note_instruction(const Function& function, Block block, uint32_t 
   for (const Operand& operand : function.operands(instruction)) {
     Lifetime& lifetime = lifetimes_[operand.value];
     if (operand.has(Operand::defines)) {
-      lifetime.block = block;
-      lifetime.start = write_point(index);
+      add_definition(operand.value, write_point(index), block);
       if (result == Virtual::none) result = operand.value;
       if (operand.has(Operand::fixed) && index > 0) clobbers |= operand.reg;
       continue;
@@ -76,101 +62,68 @@ void Liveness::note_instruction(const Function& function, Block block, uint32_t 
     if (operand.has(Operand::fixed) && !function.blocks[block].cold) lifetime.fixed_use = operand.reg;
     if (operand.has(Operand::tied) && result != Virtual::none) ties_.push_back({result, operand.value});
   }
-  if (instruction.has(Instruction::calls)) visits_[block].has_call = true;
+  if (instruction.has(Instruction::calls)) blocks_[block].has_call = true;
   if (!clobbers.empty()) clobbers_.push_back({clobbers, frequency});
   clobbers_from_[index] = uint32_t(clobbers_.size());
 }
 
 void Liveness::add_use(Virtual value, Point point, Block block, float cost) {
-  uint32_t& first = lifetimes_[value].first_use;
-  uses_.push_back({point, first, block, cost});
-  first = uint32_t(uses_.size() - 1);
+  Lifetime& lifetime = lifetimes_[value];
+  uint32_t index = uint32_t(uses_.size());
+  uses_.push_back({point, lifetime.first_use, block, cost});
+  if (lifetime.first_use == Use::none) lifetime.last_use = index;
+  lifetime.first_use = index;
+}
+
+// All the value's uses have been seen by now.
+void Liveness::add_definition(Virtual value, Point point, Block block) {
+  Lifetime& lifetime = lifetimes_[value];
+  lifetime.block = block;
+  lifetime.start = point;
+  if (lifetime.last_use == Use::none)
+    set_range(value, point + 1);
+  else if (uses_[lifetime.last_use].block == block)
+    set_range(value, uses_[lifetime.last_use].point + 1);
+  else
+    travellers_.push_back(value);
 }
 
 // A loop is the run of blocks from the target of a backward edge to its source. Tells whether there is any.
 bool Liveness::find_loops(const Function& function) {
   loops_.assign(function.blocks.size(), {});
-  std::vector<Block>& outermost = reached_;  // among the loops that start after this block, the first on top
+  std::vector<OpenLoop>& outermost = open_loops_;  // among the loops that start after this block, the first on top
   outermost.clear();
   for (uint32_t number = function.blocks.size(); number-- > 0;) {
     Block block = Block(number);
-    visits_[block].loops_end = end_of(function.blocks[block]);
+    blocks_[block].loops_end = end_of(function.blocks[block]);
     LoopShape& loop = loops_[block];
     for (Block from : function.predecessors(block))
       if (from >= block && (loop.last == Block::none || from > loop.last)) loop.last = from;
     if (loop.last == Block::none) continue;
-    for (; !outermost.empty() && outermost.back() <= loop.last; outermost.pop_back()) {
-      const LoopShape& inner = loops_[outermost.back()];
+    for (; !outermost.empty() && outermost.back().header <= loop.last; outermost.pop_back()) {
+      const LoopShape& inner = loops_[outermost.back().header];
       loop.height = std::max(loop.height, inner.height + 1);
       loop.last = std::max(loop.last, inner.last);
     }
-    outermost.push_back(block);
+    outermost.push_back({block, 0});
   }
-  for (Block header : outermost) {
+  for (auto [header, unused] : outermost) {
     Block last = loops_[header].last;
     for (uint32_t number = index_of(header); number <= index_of(last); ++number)
-      visits_[Block(number)].loops_end = end_of(function.blocks[last]);
+      blocks_[Block(number)].loops_end = end_of(function.blocks[last]);
   }
   return !outermost.empty();
 }
 
-void Liveness::find_ranges(const Function& function, Virtual value) {
-  Lifetime& lifetime = lifetimes_[value];
-  const Use* last_use = nullptr;
-  for (uint32_t index = lifetime.first_use; index != Use::none; index = last_use->next) last_use = &uses_[index];
-
-  lifetime.ranges.begin = uint32_t(ranges_.size());
-  if (!last_use) {
-    ranges_.push_back({lifetime.start, lifetime.start + 1});
-  } else if (last_use->block == lifetime.block) {
-    ranges_.push_back({lifetime.start, last_use->point + 1});
-  } else if (!walk_back_from_uses(function, value)) {
-    ranges_.push_back({lifetime.start, visits_[last_use->block].loops_end});
-  } else {
-    std::sort(reached_.begin(), reached_.end());
-    ranges_.push_back({lifetime.start, visits_[lifetime.block].live_until});
-    for (Block block : std::span(reached_).subspan(1)) {
-      Range range = {start_of(function.blocks[block]), visits_[block].live_until};
-      if (ranges_.back().to == range.from)
-        ranges_.back().to = range.to;
-      else
-        ranges_.push_back(range);
-    }
+bool Liveness::has_side_entry(const Function& function) {
+  open_loops_.clear();
+  for (Block block : function.blocks.ids()) {
+    while (!open_loops_.empty() && loops_[open_loops_.back().header].last < block) open_loops_.pop_back();
+    for (Block from : function.predecessors(block))
+      if (!open_loops_.empty() && from < open_loops_.back().header) return true;
+    if (loops_[block].last != Block::none) open_loops_.push_back({block, 0});
   }
-  lifetime.ranges.end = uint32_t(ranges_.size());
-  lifetime.end = ranges_.back().to;
-}
-
-// Leaves the blocks where the value is live in `reached_`, unless they are too many.
-bool Liveness::walk_back_from_uses(const Function& function, Virtual value) {
-  const Lifetime& lifetime = lifetimes_[value];
-  reached_.clear();
-  for (uint32_t index = lifetime.first_use; index != Use::none; index = uses_[index].next)
-    reach(value, uses_[index].block, uses_[index].point + 1);
-
-  size_t allowance = free_walk_blocks + walk_budget_ / 8;
-  size_t steps = 0;
-  size_t done = 0;
-  for (; done < reached_.size() && steps < allowance; ++done) {
-    if (reached_[done] == lifetime.block) continue;
-    for (Block from : function.predecessors(reached_[done])) {
-      if (++steps > allowance) break;
-      reach(value, from, end_of(function.blocks[from]));
-    }
-  }
-  if (steps > free_walk_blocks) walk_budget_ -= std::min(walk_budget_, steps - free_walk_blocks);
-  return done == reached_.size() && steps <= allowance;
-}
-
-void Liveness::reach(Virtual value, Block block, Point until) {
-  Visit& visit = visits_[block];
-  if (visit.value == value) {
-    visit.live_until = std::max(visit.live_until, until);
-    return;
-  }
-  visit.value = value;
-  visit.live_until = until;
-  reached_.push_back(block);
+  return false;
 }
 
 void Liveness::find_crossings(const Function& function, Virtual value) {

@@ -1,8 +1,9 @@
 // Where each value is live, where it is used, and which clobbers it must survive.
 //
-// Instruction i reads at point 2i and writes at point 2i + 1. A value's lifetime is a sorted list of ranges of points,
-// found by walking back from its uses. The walks share a budget in proportion to the function; a value that would
-// overdraw it is taken to be live in one long range, which costs some code quality and keeps the time linear.
+// Instruction i reads at point 2i and writes at point 2i + 1. A value's lifetime is a sorted list of ranges of points.
+// Values that outlive their block are traced 64 at a time, a bit each, in one sweep backwards and one forwards over
+// just the blocks that they span. The sweeps share a budget in proportion to the function. Past it, and wherever a
+// loop can be entered from the side, a value is taken to be live in one long range, which is safe but wasteful.
 #pragma once
 
 #include <array>
@@ -49,6 +50,7 @@ struct Lifetime {
   Point end = 0;
   Block block = Block::none;  // of the definition; `none` for a constant
   uint32_t first_use = Use::none;
+  uint32_t last_use = Use::none;
   Slice ranges{};
   RegisterSet clobbered{};              // by instructions that it lives across, rare ones aside
   float crossings = 0;                  // how often it does so
@@ -75,6 +77,7 @@ public:
 
   const Lifetime& operator[](Virtual value) const { return lifetimes_[value]; }
   std::span<const Range> ranges(Virtual value) const { return lifetimes_[value].ranges.of(ranges_); }
+  const Range& range(uint32_t index) const { return ranges_[index]; }
   const Use& use(uint32_t index) const { return uses_[index]; }
   bool is_used(Virtual value) const { return lifetimes_[value].first_use != Use::none; }
   // Never true of a constant.
@@ -89,29 +92,51 @@ public:
   const LoopShape& loop(Block header) const { return loops_[header]; }
   // The number of live values. Known only in a function that has a loop.
   int pressure(Bank bank, Point point) const { return pressure_[point][size_t(bank)]; }
-  bool has_call(Block block) const { return visits_[block].has_call; }
+  bool has_call(Block block) const { return blocks_[block].has_call; }
 
 private:
   struct Clobber {
     RegisterSet registers;
     float frequency;
   };
-  struct Visit {
-    Virtual value = Virtual::none;  // the last whose walk came here
-    Point live_until = 0;
+  using Batch = uint64_t;  // a bit for each value being traced
+  struct BlockFacts {
+    Batch live_in = 0;
+    Batch live_out = 0;
+    Batch defined = 0;
     Point loops_end = 0;  // the end of the outermost loop around the block, or its own
     bool has_call = false;
   };
+  struct Piece {
+    uint32_t member;
+    Range range;
+  };
+  struct OpenLoop {
+    Block header;
+    Batch live;  // all the way round
+  };
 
+  // liveness.cpp
   void collect_uses(const Function& function);
   void note_instruction(const Function& function, Block block, uint32_t index);
   void add_use(Virtual value, Point point, Block block, float cost);
+  void add_definition(Virtual value, Point point, Block block);
   bool find_loops(const Function& function);
-  void find_ranges(const Function& function, Virtual value);
-  bool walk_back_from_uses(const Function& function, Virtual value);
-  void reach(Virtual value, Block block, Point until);
+  bool has_side_entry(const Function& function);
   void find_crossings(const Function& function, Virtual value);
   void find_pressure(const Function& function);
+  // live_ranges.cpp
+  void find_ranges(const Function& function, bool is_exact);
+  void set_range(Virtual value, Point end) {
+    Lifetime& lifetime = lifetimes_[value];
+    lifetime.end = end;
+    lifetime.ranges = {uint32_t(ranges_.size()), uint32_t(ranges_.size() + 1)};
+    ranges_.push_back({lifetime.start, end});
+  }
+  void trace(const Function& function, std::span<const Virtual> batch);
+  void sweep_backwards(const Function& function, Block first, Block last);
+  Block sweep_forwards(const Function& function, std::span<const Virtual> batch, Block first, Block last);
+  void collect_pieces(std::span<const Virtual> batch);
 
   Table<Virtual, Lifetime> lifetimes_;
   std::vector<Range> ranges_;
@@ -122,9 +147,11 @@ private:
 
   std::vector<Clobber> clobbers_;        // from the last to the first
   std::vector<uint32_t> clobbers_from_;  // for each instruction: how many lie at or after it
-  Table<Block, Visit> visits_;
-  std::vector<Block> reached_;
-  size_t walk_budget_ = 0;
+  Table<Block, BlockFacts> blocks_;
+  std::vector<Virtual> travellers_;  // the values that outlive their block, from the last defined to the first
+  std::vector<Piece> pieces_;
+  std::vector<OpenLoop> open_loops_;
+  int64_t budget_ = 0;
 };
 
 }  // namespace c0n::regalloc

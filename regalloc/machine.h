@@ -143,6 +143,7 @@ struct BlockData {
   Slice successors{};
   Slice phis{};
   float frequency = 1;
+  uint32_t position = 0;  // among the predecessors of its successor, if it has just one; the allocator sets it
   bool cold = false;
   bool starts_inner_loop = false;
 

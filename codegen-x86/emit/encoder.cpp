@@ -126,7 +126,7 @@ void Encoder::encode(uint32_t id, std::span<const Argument> arguments) {
     }
   }
   uint32_t start = offset();
-  backing_->require(backing_->assembler._emit(id, operands[0], operands[1], operands[2], operands + 3));
+  backing_->require(backing_->assembler.jit::Assembler::_emit(id, operands[0], operands[1], operands[2], operands + 3));
   if (relocated) relocate(start, *relocated);
 }
 

@@ -14,22 +14,31 @@ void Scan::run(Function& function) {
   edits_.start(function, groups_);
   values_.assign(function.values.size(), {});
   blocks_.assign(function.blocks.size(), {});
-  holdings_.clear();
+  saved_holders_.clear();
   loops_.clear();
   occupied_ = dirty_ = touched_ = {};
   claims_.fill(0);
   find_hints();
-  for (Block block : function.blocks.ids()) {
-    uint32_t position = 0;
-    for (Block predecessor : function.predecessors(block)) blocks_[predecessor].position = position++;
-  }
 
   for (Block block : function.blocks.ids()) {
+    if (pass_through(block)) continue;
     enter(block);
     for (; index_ < function.blocks[block].instructions.end; ++index_) scan_instruction(function.instructions[index_]);
     leave(block);
   }
   edits_.finish();
+}
+
+// Many blocks only carry an edge. Such a one takes over its predecessor's map as it is, dead values and all.
+bool Scan::pass_through(Block block) {
+  const BlockData& data = function_->blocks[block];
+  if (data.instructions.size() != 1 || data.predecessors.size() != 1 || data.successors.size() != 1) return false;
+  const BlockState& before = blocks_[function_->predecessors(block)[0]];
+  blocks_[block].on_exit = before.on_exit;
+  blocks_[block].has_frame = before.has_frame;
+  Block next = function_->successors(block)[0];
+  if (next <= block) connect(block, next);
+  return true;
 }
 
 void Scan::enter(Block block) {
@@ -45,12 +54,8 @@ void Scan::enter(Block block) {
   uint32_t position = likeliest_predecessor(block);
   Block from = predecessors[position];
   has_frame_ |= blocks_[from].has_frame;
-  if (index_of(from) + 1 != index_of(block)) restore_map(blocks_[from].on_exit);
-  if (predecessors.size() == 1) {
-    for (Register reg : occupied_)
-      if (!is_live_in(holder(reg), block)) retire(reg);
-    return;
-  }
+  if (from != last_scanned_) restore_map(blocks_[from].on_exit);
+  if (predecessors.size() == 1) return retire_dead();
 
   bool is_header = liveness_.loop(block).last != Block::none;
   if (is_header)
@@ -64,6 +69,7 @@ void Scan::enter(Block block) {
 }
 
 void Scan::leave(Block block) {
+  last_scanned_ = block;
   std::span<const Block> successors = function_->successors(block);
   if (successors.empty()) return;
   blocks_[block].on_exit = save_map();
@@ -85,21 +91,41 @@ uint32_t Scan::likeliest_predecessor(Block block) const {
   return best;
 }
 
-// The block's own phis do not count: what an edge brings under their name is left from the last time round.
-bool Scan::is_live_in(Virtual value, Block block) const {
-  if (info(value).is_constant()) return is_pinned(value);
-  return liveness_[value].block != block && liveness_.is_live(value, start_of(function_->blocks[block]));
+void Scan::retire_dead() {
+  for (Register reg : occupied_)
+    if (!is_live_in(holder(reg))) retire(reg);
 }
 
-Slice Scan::save_map() {
-  uint32_t begin = uint32_t(holdings_.size());
-  for (Register reg : occupied_) holdings_.push_back({holder(reg), reg, dirty_.contains(reg)});
-  return {begin, uint32_t(holdings_.size())};
+Scan::Map Scan::save_map() {
+  Map map = {occupied_, dirty_};
+  for (Bank bank : {Bank::general, Bank::vector}) {
+    RegisterSet part = occupied_ & RegisterSet::of(bank);
+    if (part.empty()) continue;
+    uint32_t start = uint32_t(bank) * bank_size;
+    map.first[size_t(bank)] = uint32_t(saved_holders_.size()) - start;
+    saved_holders_.insert(saved_holders_.end(), &holders_[start], &holders_[size_t(part.last())] + 1);
+  }
+  return map;
 }
 
-void Scan::restore_map(Slice map) {
-  for (Register reg : occupied_) vacate(reg);
-  for (const Holding& holding : map.of(holdings_)) occupy(holding.reg, holding.value, holding.is_dirty);
+void Scan::restore_map(const Map& map) {
+  for (Register reg : occupied_)
+    if (!map.occupied.contains(reg) || holder(map, reg) != holder(reg)) vacate(reg);
+  for (Register reg : map.occupied - occupied_) occupy(reg, holder(map, reg), false);
+  dirty_ = map.dirty;
+}
+
+Register Scan::find(const Map& map, Virtual value, RegisterSet among) const {
+  for (Register reg : map.occupied& among)
+    if (holder(map, reg) == value) return reg;
+  return Register::none;
+}
+
+RegisterSet Scan::shared_by(const Map& first, const Map& second) const {
+  uint64_t shared = 0;
+  for (Register reg : first.occupied& second.occupied)
+    shared |= uint64_t(holder(first, reg) == holder(second, reg)) << uint32_t(reg);
+  return RegisterSet::from_bits(shared);
 }
 
 // Starts from the map of the likeliest predecessor, so that its edge needs few moves.
@@ -109,8 +135,7 @@ void Scan::open_merge(Block block, uint32_t position) {
     Virtual input = function_->input(phi, position);
     if (liveness_.is_used(phi.result)) candidates_.push_back({phi.result, input, 0, values_[input].reg});
   }
-  for (Register reg : occupied_)
-    if (!is_live_in(holder(reg), block)) retire(reg);
+  retire_dead();
   drop_rarely_held(block);
 
   for (const Candidate& phi : candidates_) {
@@ -131,22 +156,27 @@ void Scan::open_merge(Block block, uint32_t position) {
 // Also marks as dirty what is dirty on any edge, so that no edge has to store it.
 void Scan::drop_rarely_held(Block block) {
   std::array<float, register_count> reloads;
-  for (Register reg : occupied_) reloads[size_t(reg)] = 0;
+  RegisterSet reloaded;
   for (Block from : function_->predecessors(block)) {
+    const Map& map = blocks_[from].on_exit;
     RegisterSet absent = occupied_;
-    for (const Holding& holding : blocks_[from].on_exit.of(holdings_)) {
-      Register reg = values_[holding.value].reg;
-      absent -= reg;
-      if (holding.is_dirty) dirty_ |= reg;
+    for (Register there : map.occupied) {
+      Register here = values_[holder(map, there)].reg;
+      absent -= here;
+      if (map.dirty.contains(there)) dirty_ |= here;
     }
-    for (Register reg : absent) reloads[size_t(reg)] += function_->blocks[from].frequency;
+    for (Register reg : absent)
+      reloads[size_t(reg)] = function_->blocks[from].frequency + (reloaded.contains(reg) ? reloads[size_t(reg)] : 0);
+    reloaded |= absent;
   }
-  for (Register reg : occupied_)
+  for (Register reg : reloaded)
     if (reloads[size_t(reg)] > tolerated_reload_share * frequency_ && !is_pinned(holder(reg))) vacate(reg);
 }
 
 void Scan::open_phi(Virtual phi, Register reg) {
   occupy(reg, phi, true);
+  values_[phi].opened_in = reg;
+  blocks_[block_].phis |= reg;
   edits_.note_definition(phi, reg, index_, frequency_);
   if (!is_pinned(phi)) values_[values_[phi].guide].hint = reg;
 }
@@ -155,42 +185,31 @@ void Scan::open_phi(Virtual phi, Register reg) {
 void Scan::connect(Block from, Block to) {
   const BlockData& source = function_->blocks[from];
   uint32_t jump = source.instructions.end - 1;
-  std::span<const Holding> before = blocks_[from].on_exit.of(holdings_);
-  std::span<const Holding> after = blocks_[to].on_entry.of(holdings_);
+  const Map& before = blocks_[from].on_exit;
+  const Map& after = blocks_[to].on_entry;
+  // What a backward edge brings under the name of a phi is left from the last time round.
+  RegisterSet kept = shared_by(before, after) - blocks_[to].phis;
 
-  // First note what the destination expects to find in slots, and where it wants its phis.
-  RegisterSet stays_dirty;
-  for (const Holding& holding : after) {
-    values_[holding.value].elsewhere = holding.reg;
-    if (holding.is_dirty) stays_dirty |= holding.reg;
+  for (Register reg : before.dirty - (kept & after.dirty)) {
+    Virtual value = holder(before, reg);
+    bool is_live = liveness_[value].block != to && liveness_.is_live(value, start_of(function_->blocks[to]));
+    if (is_live && find(after, value, after.dirty - kept) == Register::none)
+      edits_.store(jump, value, reg, source.frequency);
   }
-  for (const Holding& holding : before) {
-    if (holding.is_dirty && !stays_dirty.contains(values_[holding.value].elsewhere) && is_live_in(holding.value, to))
-      edits_.store(jump, holding.value, holding.reg, source.frequency);
+  for (Register reg : after.occupied - kept - blocks_[to].phis) {
+    Virtual value = holder(after, reg);
+    edits_.parallel().add(place_of(reg), place(value, find(before, value, before.occupied - kept)), info(value).size);
   }
-  candidates_.clear();
   for (const Phi& phi : function_->phis(to)) {
-    Virtual input = function_->input(phi, blocks_[from].position);
-    if (liveness_.is_used(phi.result)) candidates_.push_back({phi.result, input, 0, values_[phi.result].elsewhere});
+    Virtual input = function_->input(phi, source.position);
+    Register wanted = values_[phi.result].opened_in;
+    if (find(before, input, wanted) != Register::none || !liveness_.is_used(phi.result)) continue;
+    Register reg = find(before, input, before.occupied);
+    if (wanted != Register::none || groups_[input] != groups_[phi.result])
+      edits_.parallel().add(place(phi.result, wanted), place(input, reg), info(input).size);
+    else if (before.dirty.contains(reg))
+      edits_.store(jump, input, reg, source.frequency);
   }
-  for (const Holding& holding : after) {
-    values_[holding.value].elsewhere = Register::none;
-    if (liveness_[holding.value].block != to) candidates_.push_back({holding.value, holding.value, 0, holding.reg});
-  }
-
-  RegisterSet dirty;
-  for (const Holding& holding : before) {
-    values_[holding.value].elsewhere = holding.reg;
-    if (holding.is_dirty) dirty |= holding.reg;
-  }
-  for (const Candidate& wanted : candidates_) {
-    Register reg = values_[wanted.arriving].elsewhere;
-    if (wanted.reg != Register::none || groups_[wanted.arriving] != groups_[wanted.value])
-      edits_.parallel().add(place(wanted.value, wanted.reg), place(wanted.arriving, reg), info(wanted.arriving).size);
-    else if (dirty.contains(reg))
-      edits_.store(jump, wanted.arriving, reg, source.frequency);
-  }
-  for (const Holding& holding : before) values_[holding.value].elsewhere = Register::none;
   edits_.place_parallel(jump);
 }
 

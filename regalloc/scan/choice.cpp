@@ -18,6 +18,7 @@ void Scan::find_hints() {
   for (Virtual value : function_->values.ids()) {
     const Lifetime& lifetime = liveness_[value];
     values_[value].next_use = lifetime.first_use;
+    values_[value].next_range = lifetime.ranges.begin;
     values_[value].guide = groups_[value];
     ValueState& guide = values_[groups_[value]];
     guide.avoid |= lifetime.clobbered;

@@ -161,7 +161,8 @@ void Scan::define(Operand& operand, RegisterSet forbidden, RegisterSet tied) {
 
 // A constant lives as long as it is worth a register.
 bool Scan::outlives_instruction(Virtual value) {
-  if (!info(value).is_constant()) return liveness_.is_live(value, write_point(index_));
+  if (is_live(value, write_point(index_))) return true;
+  if (!info(value).is_constant()) return false;
   if (is_pinned(value)) return true;
   uint32_t next = next_use(value, write_point(index_));
   if (next == Use::none) return false;

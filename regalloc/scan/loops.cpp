@@ -23,7 +23,7 @@ void Scan::open_loop(Block header, uint32_t position) {
   for (const Phi& phi : function_->phis(header))
     if (liveness_.is_used(phi.result)) add_candidate(phi.result, function_->input(phi, position));
   for (Register reg : occupied_)
-    if (is_live_in(holder(reg), header)) add_candidate(holder(reg), holder(reg));
+    if (is_live_in(holder(reg))) add_candidate(holder(reg), holder(reg));
   LoopDemand demand = survey_loop(header);
   has_frame_ |= demand.has_call;
 
@@ -55,10 +55,11 @@ void Scan::close_loops_before(Block block) {
 }
 
 void Scan::pin(Block header) {
-  for (const Holding& holding : blocks_[header].on_entry.of(holdings_)) {
-    Virtual group = groups_[holding.value];
-    values_[holding.value].guide = group;
-    values_[group].hint = holding.reg;
+  const Map& map = blocks_[header].on_entry;
+  for (Register reg : map.occupied) {
+    Virtual group = groups_[holder(map, reg)];
+    values_[holder(map, reg)].guide = group;
+    values_[group].hint = reg;
     values_[group].pinned_by = header;
   }
 }
@@ -118,7 +119,7 @@ void Scan::weigh(Virtual value, float weight) {
   Virtual group = groups_[value];
   uint32_t index = candidate_of_[group];
   if (index >= candidates_.size() || groups_[candidates_[index].value] != group) {
-    if (!info(value).is_constant() && !is_live_in(value, block_)) return;
+    if (!info(value).is_constant() && (liveness_[value].block >= block_ || !is_live_in(value))) return;
     index = uint32_t(candidates_.size());
     add_candidate(value, value);
   }

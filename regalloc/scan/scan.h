@@ -33,18 +33,22 @@ private:
     Block pinned_by = Block::none;  // of a group: the header of the last loop that gave it a register
     Register reg = Register::none;
     Register hint = Register::none;
-    Register elsewhere = Register::none;  // its register in another block's map, while that is being looked at
-    RegisterSet avoid{};                  // of a guide
+    Register opened_in = Register::none;  // of a phi
+    Range range{};                        // the last of its ranges that was looked at
+    uint32_t next_range = 0;
+    RegisterSet avoid{};  // of a guide
   };
-  struct Holding {
-    Virtual value;
-    Register reg;
-    bool is_dirty;  // its slot may not hold it
+  // A copy of the map. For each bank it lists the holders of all registers up to the last that is occupied.
+  struct Map {
+    RegisterSet occupied{};
+    RegisterSet dirty{};
+    std::array<uint32_t, 2>
+        first{};  // where in `saved_holders_` each bank starts, less the number of its first register
   };
   struct BlockState {
-    Slice on_entry{};  // kept only where edges meet
-    Slice on_exit{};
-    uint32_t position = 0;  // among the predecessors of its successor, if it has just one
+    Map on_entry{};  // kept only where edges meet
+    Map on_exit{};
+    RegisterSet phis{};
     bool has_frame = false;
   };
   // A value that a loop's header could hold in a register.
@@ -69,9 +73,26 @@ private:
   const VirtualInfo& info(Virtual value) const { return function_->values[value]; }
   RegisterSet bank_registers(Virtual value) const { return registers_.allocatable & RegisterSet::of(info(value).bank); }
   Virtual holder(Register reg) const { return holders_[size_t(reg)]; }
+  Virtual holder(const Map& map, Register reg) const {
+    return saved_holders_[map.first[size_t(bank_of(reg))] + uint32_t(reg)];
+  }
   Place place(Virtual value, Register reg) const { return reg == Register::none ? edits_.home(value) : place_of(reg); }
   Register hint(Virtual value) const { return values_[values_[value].guide].hint; }
   bool is_pinned(Virtual value) const { return !loops_.empty() && values_[groups_[value]].pinned_by == loops_.back(); }
+
+  // The point must not lie before that of an earlier question. Never true of a constant.
+  bool is_live(Virtual value, Point point) {
+    ValueState& state = values_[value];
+    while (state.range.to <= point) {
+      bool has_more = state.next_range < liveness_[value].ranges.end;
+      state.range = has_more ? liveness_.range(state.next_range++) : Range{UINT32_MAX, UINT32_MAX};
+    }
+    return state.range.from <= point;
+  }
+  // At the start of the block being opened. A constant is live only in a loop that has pinned it.
+  bool is_live_in(Virtual value) {
+    return is_live(value, read_point(index_)) || (info(value).is_constant() && is_pinned(value));
+  }
 
   void occupy(Register reg, Virtual value, bool is_dirty) {
     holders_[size_t(reg)] = value;
@@ -111,9 +132,12 @@ private:
   void enter(Block block);
   void leave(Block block);
   uint32_t likeliest_predecessor(Block block) const;
-  bool is_live_in(Virtual value, Block block) const;
-  Slice save_map();
-  void restore_map(Slice map);
+  bool pass_through(Block block);
+  void retire_dead();
+  Map save_map();
+  void restore_map(const Map& map);
+  Register find(const Map& map, Virtual value, RegisterSet among) const;
+  RegisterSet shared_by(const Map& first, const Map& second) const;
   void open_merge(Block block, uint32_t position);
   void drop_rarely_held(Block block);
   void open_phi(Virtual phi, Register reg);
@@ -137,10 +161,11 @@ private:
   Edits edits_;
   Table<Virtual, ValueState> values_;
   Table<Block, BlockState> blocks_;
-  std::vector<Holding> holdings_;
+  std::vector<Virtual> saved_holders_;
 
   // Where the scan is.
   Block block_ = Block::entry;
+  Block last_scanned_ = Block::entry;
   uint32_t index_ = 0;
   float frequency_ = 1;
   bool has_frame_ = false;    // on this path, so that callee-saved registers cost nothing more once saved
@@ -149,7 +174,7 @@ private:
   // The map.
   std::array<Virtual, register_count> holders_{};
   RegisterSet occupied_;
-  RegisterSet dirty_;
+  RegisterSet dirty_;                           // their values may not be in their slots
   RegisterSet touched_;                         // ever
   std::array<Point, register_count> claims_{};  // when a group will want each register back
 
