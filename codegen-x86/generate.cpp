@@ -11,14 +11,14 @@ class Stages final : public regalloc::Target {
 public:
   explicit Stages(const Options& options) : options_(options) {}
 
-  const regalloc::Convention& convention() const override { return system_v; }
+  const regalloc::Convention& convention() const override { return convention_for(options_.cpu); }
   std::unique_ptr<regalloc::Selector> make_selector(const ir::Module& module,
                                                     const regalloc::Symbols& symbols) const override {
     return std::make_unique<Selector>(module, symbols, options_.cpu);
   }
   std::unique_ptr<regalloc::Emitter> make_emitter(const ir::Module& module,
                                                   const regalloc::Symbols& symbols) const override {
-    return std::make_unique<Emitter>(module, symbols, options_.cpu >= CpuLevel::v3, options_.verify);
+    return std::make_unique<Emitter>(module, symbols, options_.cpu, options_.verify);
   }
 
 private:
@@ -28,9 +28,9 @@ private:
 }  // namespace
 
 ir::Target describe_target(CpuLevel cpu) {
-  RegisterSet registers = system_v.registers.allocatable;
+  RegisterSet registers = convention_for(cpu).registers.allocatable;
   ir::Target target;
-  target.vector_bytes = cpu >= CpuLevel::v3 ? 32 : 0;
+  target.vector_bytes = cpu >= CpuLevel::v4 ? 64 : cpu >= CpuLevel::v3 ? 32 : 0;
   target.vector_registers = uint32_t((registers & RegisterSet::of(regalloc::Bank::vector)).count());
   target.general_registers = uint32_t((registers & RegisterSet::of(regalloc::Bank::general)).count());
   target.divide_traps = true;

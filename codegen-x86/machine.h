@@ -7,6 +7,7 @@
 
 #include "regalloc/machine.h"
 #include "regalloc/select/convention.h"
+#include "support/target.h"
 
 namespace c0n::x86 {
 
@@ -21,22 +22,35 @@ constexpr Register scratch_vector = xmm(15);
 
 inline constexpr Register general_arguments[] = {rdi, rsi, rdx, rcx, r8, r9};
 inline constexpr Register vector_arguments[] = {xmm(0), xmm(1), xmm(2), xmm(3), xmm(4), xmm(5), xmm(6), xmm(7)};
-inline constexpr regalloc::Convention system_v = {
-    .registers = {.allocatable = (RegisterSet::between(rax, r15) - rsp) | RegisterSet::between(xmm(0), xmm(14)),
-                  .callee_saved = RegisterSet::between(r12, r15) | rbx | rbp},
-    .general_arguments = general_arguments,
-    .vector_arguments = vector_arguments,
-    .general_result = rax,
-    .vector_result = xmm(0),
-    .record = r10,
-};
+constexpr regalloc::Convention convention_with(RegisterSet vectors) {
+  return {
+      .registers = {.allocatable = (RegisterSet::between(rax, r15) - rsp) | (vectors - scratch_vector),
+                    .callee_saved = RegisterSet::between(r12, r15) | rbx | rbp},
+      .general_arguments = general_arguments,
+      .vector_arguments = vector_arguments,
+      .general_result = rax,
+      .vector_result = xmm(0),
+      .record = r10,
+  };
+}
+inline constexpr regalloc::Convention system_v = convention_with(RegisterSet::between(xmm(0), xmm(15)));
+inline constexpr regalloc::Convention system_v_with_avx512 = convention_with(RegisterSet::between(xmm(0), xmm(31)));
+constexpr const regalloc::Convention& convention_for(CpuLevel cpu) {
+  return cpu >= CpuLevel::v4 ? system_v_with_avx512 : system_v;
+}
+
+// AVX-512's mask registers are not allocated. No move touches one, so a mask can pass between the instructions that
+// are selected for one IR instruction. They form a stack, on whose first the finished mask stands.
+constexpr uint8_t first_mask = 1;
 
 enum class Mnemonic : uint16_t {
 #define X86(name, id) name,
 #define SSE(name, id, vex_id) name,
+#define AVX(name, id, vex_id, evex_id) name,
 #include "codegen-x86/mnemonics.def"
 #undef X86
 #undef SSE
+#undef AVX
 };
 
 // Numbered as in the encoding, so that flipping the lowest bit negates one. The last two take the parity flag into
@@ -82,6 +96,13 @@ enum class Form : uint8_t {
   check,
   set,     // result
   select,  // result, if true, if false
+
+  // These name a mask register in `condition`.
+  to_mask,        // `plain`, with the mask as one more first argument
+  from_mask,      // `plain`, with the mask as one more last argument
+  combine_masks,  // no operands: the mnemonic changes the mask, and may read the next one
+  masked,         // `plain`, in the lanes that the mask selects
+  zero_masked,    // the same, and the other lanes become zero
 
   table_jump,        // scratch, table, start of the function, index
   allocate,          // result, scratch; `immediate` is the index of the run and `displacement` the size

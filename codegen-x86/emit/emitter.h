@@ -15,12 +15,13 @@ namespace c0n::x86 {
 
 class Emitter final : public regalloc::Emitter {
 public:
-  Emitter(const ir::Module& module, const regalloc::Symbols& symbols, bool has_avx, bool validate)
+  Emitter(const ir::Module& module, const regalloc::Symbols& symbols, CpuLevel cpu, bool validate)
       : module_(module),
         symbols_(symbols),
-        has_avx_(has_avx),
+        registers_(convention_for(cpu).registers),
+        has_avx_(cpu >= CpuLevel::v3),
         recorder_(module),
-        encoder_(recorder_.code().relocations, has_avx, validate),
+        encoder_(recorder_.code().relocations, has_avx_, validate),
         jumps_(encoder_) {}
 
   object::FunctionCode emit_function(ir::FunctionId id, const regalloc::Function& function) override;
@@ -71,6 +72,7 @@ private:
   void emit_check(const Instruction& instruction, Arguments arguments);
   void emit_set(const Instruction& instruction, Arguments arguments);
   void emit_select(const Instruction& instruction, Arguments arguments);
+  void emit_with_mask(const Instruction& instruction, Arguments arguments);
   void emit_atomic(const Instruction& instruction, Arguments arguments);
 
   // frames.cpp
@@ -81,7 +83,7 @@ private:
   void push(const Argument& argument);
   void pop(Register reg);
   void note_frame() { recorder_.note_frame(encoder_.offset(), depth_, saved_now_); }
-  static bool is_wide(const Instruction& instruction) { return instruction.size > 16; }
+  static bool is_wide(const Instruction& instruction) { return instruction.size > 16 || instruction.source_size > 16; }
   void find_dirty_uppers();
   void clean_uppers();
   void emit_call(const Instruction& instruction);
@@ -91,6 +93,7 @@ private:
 
   const ir::Module& module_;
   const regalloc::Symbols& symbols_;
+  regalloc::RegisterFile registers_;
   bool has_avx_;
   regalloc::Recorder recorder_;
   Encoder encoder_;

@@ -2,6 +2,7 @@
 
 #include <asmjit/x86/x86assembler.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
@@ -19,20 +20,29 @@ using object::RelocationKind;
 struct Ids {
   uint16_t plain;
   uint16_t with_avx;
+  uint16_t with_avx512;
 };
 
 constexpr Ids ids[] = {
-#define X86(name, id) {jit::Inst::kId##id, jit::Inst::kId##id},
-#define SSE(name, id, vex_id) {jit::Inst::kId##id, jit::Inst::kId##vex_id},
+#define X86(name, id) AVX(name, id, id, id)
+#define SSE(name, id, vex_id) AVX(name, id, vex_id, vex_id)
+#define AVX(name, id, vex_id, evex_id) {jit::Inst::kId##id, jit::Inst::kId##vex_id, jit::Inst::kId##evex_id},
 #include "codegen-x86/mnemonics.def"
 };
 
 // asmjit knows no symbols, so it is given this displacement, which is then looked for in what it wrote.
 constexpr int32_t placeholder = 0x1F2E3D4C;
 
+bool needs_avx512(const Argument& argument) {
+  return argument.is_vector_register() && (argument.size == 64 || encoding_of(argument.reg) >= 16);
+}
+
 asmjit::Operand convert_register(const Argument& argument) {
   uint32_t id = encoding_of(argument.reg);
-  if (argument.is_vector_register()) return argument.size == 32 ? asmjit::Operand(jit::ymm(id)) : jit::xmm(id);
+  if (argument.is_vector_register()) {
+    if (argument.size == 64) return jit::zmm(id);
+    return argument.size == 32 ? asmjit::Operand(jit::ymm(id)) : jit::xmm(id);
+  }
   switch (argument.size) {
     case 1: return jit::gpb_lo(id);
     case 2: return jit::gpw(id);
@@ -85,6 +95,8 @@ std::span<const uint8_t> Encoder::bytes() const { return {backing_->assembler.bu
 
 void Encoder::emit(Mnemonic mnemonic, std::span<const Argument> arguments) {
   const Ids& choices = ids[size_t(mnemonic)];
+  if (choices.with_avx512 != choices.with_avx && std::any_of(arguments.begin(), arguments.end(), needs_avx512))
+    return encode(choices.with_avx512, arguments);
   encode(has_avx_ ? choices.with_avx : choices.plain, arguments);
 }
 
@@ -106,6 +118,11 @@ void Encoder::call(object::Symbol callee) {
 void Encoder::lock() { backing_->assembler.lock(); }
 void Encoder::repeat() { backing_->assembler.rep(); }
 
+void Encoder::mask_by(uint8_t index, bool zeroes) {
+  backing_->assembler.k(jit::k(index));
+  if (zeroes) backing_->assembler.z();
+}
+
 void Encoder::skip(uint32_t bytes) {
   constexpr uint8_t zeros[8] = {};
   backing_->require(backing_->assembler.embed(zeros, bytes));
@@ -120,6 +137,8 @@ void Encoder::encode(uint32_t id, std::span<const Argument> arguments) {
       operands[position] = convert_register(argument);
     } else if (argument.kind == Argument::immediate) {
       operands[position] = asmjit::Imm(argument.number);
+    } else if (argument.kind == Argument::in_mask) {
+      operands[position] = jit::k(uint32_t(argument.number));
     } else {
       operands[position] = convert_address(argument);
       if (argument.symbol != object::Symbol::none) relocated = &argument;

@@ -9,17 +9,17 @@
 namespace c0n::x86 {
 
 struct Argument {
-  enum Kind : uint8_t { none, in_register, in_memory, immediate };
+  enum Kind : uint8_t { none, in_register, in_memory, immediate, in_mask };
 
   Kind kind = none;
-  uint8_t size = 0;               // a vector register is a ymm if this is 32, and otherwise an xmm
+  uint8_t size = 0;               // a vector register is an xmm unless this is 32 or 64
   Register reg = Register::none;  // or the base
   Register index = Register::none;
   uint8_t scale = 1;
   // An address with a symbol counts from rip, or for x86_thread_offset from fs unless it has a base.
   object::RelocationKind relocation = object::RelocationKind::x86_relative;
   object::Symbol symbol = object::Symbol::none;
-  int64_t number = 0;  // or the displacement
+  int64_t number = 0;  // or the displacement, or the mask register
 
   bool is(Register other) const { return kind == in_register && reg == other; }
   bool reads(Register other) const { return reg == other || index == other; }
@@ -33,6 +33,7 @@ struct Argument {
 };
 
 constexpr Argument in(Register reg, uint32_t size = 8) { return {Argument::in_register, uint8_t(size), reg}; }
+constexpr Argument mask(uint8_t index) { return {.kind = Argument::in_mask, .number = index}; }
 constexpr Argument number(int64_t value) { return {.kind = Argument::immediate, .number = value}; }
 constexpr Argument memory(Register base, int64_t displacement, uint32_t size = 8) {
   return {.kind = Argument::in_memory, .size = uint8_t(size), .reg = base, .number = displacement};
@@ -66,6 +67,7 @@ public:
   // These go in front of the next instruction.
   void lock();
   void repeat();
+  void mask_by(uint8_t index, bool zeroes);
   void skip(uint32_t bytes);
 
 private:

@@ -182,8 +182,8 @@ object::FunctionCode Emitter::emit_refill() {
   recorder_.start(nullptr, symbols_.refill);
   encoder_.restart();
   depth_ = saved_now_ = 0;
-  RegisterSet general = system_v.registers.caller_saved() & RegisterSet::of(regalloc::Bank::general);
-  RegisterSet vectors = system_v.registers.caller_saved() - general;
+  RegisterSet general = registers_.caller_saved() & RegisterSet::of(regalloc::Bank::general);
+  RegisterSet vectors = registers_.caller_saved() - general;
   auto slot_of = [](Register reg) { return memory(rsp, 8 * encoding_of(reg)); };
 
   // No vector is live across an allocation, so it is enough to keep the doubles.

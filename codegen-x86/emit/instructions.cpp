@@ -79,6 +79,11 @@ void Emitter::emit_instruction(const Instruction& instruction) {
     case Form::check: return emit_check(instruction, arguments);
     case Form::set: return emit_set(instruction, arguments);
     case Form::select: return emit_select(instruction, arguments);
+    case Form::to_mask:
+    case Form::from_mask:
+    case Form::combine_masks:
+    case Form::masked:
+    case Form::zero_masked: emit_with_mask(instruction, arguments); break;
     case Form::table_jump:
       encoder_.emit(Mnemonic::mov, arguments[0].with_size(4), memory(arguments[1].reg, arguments[3].reg, 4, 4));
       encoder_.emit(Mnemonic::add, arguments[0], arguments[2]);
@@ -255,6 +260,24 @@ void Emitter::emit_select(const Instruction& instruction, Arguments arguments) {
     encoder_.move_if(flags, result, chosen);
   }
   forget_flags_about(result.reg);
+}
+
+void Emitter::emit_with_mask(const Instruction& instruction, Arguments arguments) {
+  Mnemonic mnemonic = Mnemonic(instruction.variant);
+  Argument own = mask(instruction.condition);
+  note_fault(instruction);
+  switch (Form form = Form(instruction.opcode)) {
+    case Form::to_mask: {
+      std::array<Argument, 4> all = {own};
+      std::copy(arguments.begin(), arguments.end(), all.begin() + 1);
+      return encoder_.emit(mnemonic, std::span(all).first(arguments.size() + 1));
+    }
+    case Form::from_mask: return encoder_.emit(mnemonic, arguments[0], own);
+    case Form::combine_masks:
+      if (mnemonic == Mnemonic::knotw) return encoder_.emit(mnemonic, own, own);
+      return encoder_.emit(mnemonic, own, own, mask(instruction.condition + 1));
+    default: encoder_.mask_by(instruction.condition, form == Form::zero_masked); encoder_.emit(mnemonic, arguments);
+  }
 }
 
 void Emitter::emit_atomic(const Instruction& instruction, Arguments arguments) {

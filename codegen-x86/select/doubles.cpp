@@ -36,10 +36,7 @@ void Selector::select_double(const ir::Instruction& instruction) {
       if (select_double_extreme(instruction)) return;
       Comparison comparison = condition_of(left);
       if (!has_v3_ || at(comparison.left).type != Type::f64) return emit_select(comparison, right, third);
-      Virtual mask = temporary(Type::f64);
-      emit_double_mask(mask, comparison);
-      emit(Mnemonic::vblendvpd, 8, {result(), use(value_of(third)), use(value_of(right)), use(mask)});
-      return;
+      return blend_doubles(comparison, right, third);
     }
     default: regalloc::internal_fault("x86-64 has no pattern for an instruction on doubles");
   }
@@ -66,24 +63,6 @@ void Selector::emit_masked(Mnemonic mnemonic, Value operand, int64_t lane_bits) 
        {result(), use(value_of(operand), Operand::tied), use(constant(type, lane_bits), Operand::foldable)});
 }
 
-// All ones where the comparison holds. It serves vectors too.
-void Selector::emit_double_mask(Virtual result, Comparison comparison) {
-  auto& [condition, left, right, is_private] = comparison;
-  if (condition == Condition::gt || condition == Condition::ge) {
-    std::swap(left, right);
-    condition = ir::swapped(condition);
-  }
-  enum Predicate { equal = 0, less = 1, less_or_equal = 2, unordered_or_unequal = 4 };
-  Mnemonic mnemonic = ir::is_vector(at(left).type) ? Mnemonic::vcmppd : Mnemonic::cmpsd;
-  emit(has_v3_ ? Form::plain : Form::tied, mnemonic, size_of(left),
-       {define(result), use(value_of(left), Operand::tied),
-        use(value_of(right), Operand::foldable | (has_v3_ ? 0 : Operand::lasting))});
-  add_immediate(condition == Condition::eq   ? equal
-                : condition == Condition::ne ? unordered_or_unequal
-                : condition == Condition::lt ? less
-                                             : less_or_equal);
-}
-
 // `a < b ? a : b` is exactly what minsd computes, with NaNs and zeros too. It serves vectors too.
 bool Selector::select_double_extreme(const ir::Instruction& select) {
   auto [flag, if_true, if_false] = select.inputs;
@@ -100,6 +79,11 @@ bool Selector::select_double_extreme(const ir::Instruction& select) {
 }
 
 void Selector::select_double_equality(const ir::Instruction& compare) {
+  if (has_v4_) {
+    compare_into_mask(first_mask, comparison_of(compare, true));
+    emit(Form::from_mask, Mnemonic::kmovw, 4, {result()}).condition = first_mask;
+    return;
+  }
   Virtual mask = temporary(Type::f64);
   Virtual bits = temporary(Type::i32);
   emit_double_mask(mask, comparison_of(compare, false));

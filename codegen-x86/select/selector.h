@@ -5,7 +5,8 @@
 //   memory.cpp      loads, stores, atomics and allocation
 //   conditions.cpp  comparisons and what consumes them
 //   doubles.cpp     scalar doubles, with SSE or its VEX forms
-//   vectors.cpp     AVX2
+//   vectors.cpp     AVX2 and AVX-512
+//   masks.cpp       comparing and blending lanes
 #pragma once
 
 #include "codegen-x86/machine.h"
@@ -26,7 +27,9 @@ constexpr int rounding_for(ir::Op op) { return 8 + (op == ir::Op::floor ? 1 : 2)
 class Selector final : public regalloc::Selector {
 public:
   Selector(const ir::Module& module, const regalloc::Symbols& symbols, CpuLevel cpu)
-      : regalloc::Selector(module, symbols, system_v), has_v3_(cpu >= CpuLevel::v3) {}
+      : regalloc::Selector(module, symbols, convention_for(cpu)),
+        has_v3_(cpu >= CpuLevel::v3),
+        has_v4_(cpu >= CpuLevel::v4) {}
 
 private:
   using Value = ir::Value;
@@ -101,7 +104,6 @@ private:
   void select_double(const ir::Instruction& instruction);
   void emit_vector_binary(Mnemonic mnemonic, Virtual result, Value left, Value right, bool commutes);
   void emit_masked(Mnemonic mnemonic, Value operand, int64_t lane_bits);
-  void emit_double_mask(Virtual result, Comparison comparison);
   bool select_double_extreme(const ir::Instruction& select);
   void select_double_equality(const ir::Instruction& compare);
 
@@ -111,17 +113,28 @@ private:
   Virtual emit_lanes_by(Mnemonic mnemonic, ir::Type type, Virtual operand, int number, Virtual result = Virtual::none);
   void select_vector_shift(const ir::Instruction& shift);
   void select_vector_multiply_high(const ir::Instruction& multiply);
-  bool is_mask_inverted(const ir::Instruction& compare) const;
-  void emit_mask(Virtual result, const ir::Instruction& compare);
-  void select_vector_compare(const ir::Instruction& compare);
-  void select_vector_select(const ir::Instruction& select);
   void select_vector_truncate(const ir::Instruction& truncate);
-  Virtual upper_half_of(Virtual wide);
+  Virtual upper_half_of(Virtual wide, uint32_t size);
   void select_splat(const ir::Instruction& splat);
   void select_reduce(const ir::Instruction& reduce);
   void store_vector_bytes(const ir::Instruction& store);
 
+  // masks.cpp
+  void select_vector_compare(const ir::Instruction& compare);
+  void select_vector_select(const ir::Instruction& select);
+  bool is_uniform(Value vector, int64_t lane) const;
+  bool is_mask_inverted(const ir::Instruction& compare) const;
+  void emit_mask(Virtual result, const ir::Instruction& compare);
+  void emit_double_mask(Virtual result, Comparison comparison);
+  void blend_doubles(const Comparison& comparison, Value if_true, Value if_false);
+  bool is_mask_formula(Value value, int depth = 0) const;
+  void evaluate_mask(uint8_t mask, Value formula, bool is_private);
+  void compare_into_mask(uint8_t mask, Comparison comparison);
+  void expand_mask(Value formula);
+  void blend_by_mask(Value flags, Value if_true, Value if_false);
+
   bool has_v3_;  // AVX2, BMI and BMI2
+  bool has_v4_;  // AVX-512
 };
 
 }  // namespace c0n::x86

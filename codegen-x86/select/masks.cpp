@@ -1,0 +1,188 @@
+// Comparing and blending lanes. With AVX2 a mask is a vector like any other. With AVX-512 a formula of comparisons is
+// evaluated in the mask registers by each instruction that consumes it, and becomes a vector only where one is needed.
+#include "codegen-x86/select/selector.h"
+
+namespace c0n::x86 {
+namespace {
+
+using ir::Condition;
+using ir::Op;
+using ir::Type;
+
+constexpr int deepest_formula = 3;
+
+// The immediate of vcmppd. SSE has only the first eight, which lack "greater".
+int double_predicate(Condition condition) {
+  constexpr int table[] = {0, 4, 1, 13, 14, 2};
+  return table[size_t(condition)];
+}
+
+// The immediate of vpcmpd and its kin.
+int integer_predicate(Condition condition) {
+  constexpr int table[] = {0, 4, 1, 5, 6, 2};
+  return table[size_t(ir::as_signed(condition))];
+}
+
+bool has_narrow_lanes(Type type) { return ir::bits_of(type) == 32; }
+
+}  // namespace
+
+void Selector::select_vector_compare(const ir::Instruction& compare) {
+  if (!is_mask_inverted(compare)) return emit_mask(value_of(current()), compare);
+  Virtual inverse = temporary(compare.type);
+  emit_mask(inverse, compare);
+  emit_lanes(Mnemonic::vpxor, compare.type, inverse, constant(compare.type, -1), value_of(current()));
+}
+
+void Selector::select_vector_select(const ir::Instruction& select) {
+  if (ir::lane_type(select.type) == Type::f64 && select_double_extreme(select)) return;
+  auto [flags, if_true, if_false] = select.inputs;
+  if (has_v4_) return blend_by_mask(flags, if_true, if_false);
+  Virtual mask = Virtual::none;
+  if (is_private(flags, Op::compare)) {
+    emit_mask(mask = temporary(at(flags).type), at(flags));
+    if (is_mask_inverted(at(flags))) std::swap(if_true, if_false);
+  } else {
+    mask = value_of(flags);
+  }
+
+  if (is_uniform(if_true, 0) || is_uniform(if_false, 0)) {
+    bool keeps_true = is_uniform(if_false, 0);
+    emit_lanes(keeps_true ? Mnemonic::vpand : Mnemonic::vpandn, select.type, mask,
+               value_of(keeps_true ? if_true : if_false), value_of(current()));
+    return;
+  }
+  emit_lanes(Mnemonic::vblendvps, select.type, value_of(if_false), value_of(if_true), value_of(current()));
+  add_operand(use(mask));
+}
+
+bool Selector::is_uniform(Value vector, int64_t lane) const {
+  return at(vector).op == Op::splat && number(at(vector).inputs[0]) == lane;
+}
+
+// Integers have only "equal" and "greater", so the other masks come out inverted.
+bool Selector::is_mask_inverted(const ir::Instruction& compare) const {
+  if (ir::lane_type(at(compare.inputs[0]).type) == Type::f64) return false;
+  return compare.condition == Condition::ne || compare.condition == Condition::ge || compare.condition == Condition::le;
+}
+
+void Selector::emit_mask(Virtual result, const ir::Instruction& compare) {
+  auto [left, right, unused] = compare.inputs;
+  Type lane = ir::lane_type(at(left).type);
+  if (lane == Type::f64) return emit_double_mask(result, comparison_of(compare, false));
+  Condition condition = is_mask_inverted(compare) ? ir::negated(compare.condition) : compare.condition;
+  if (condition == Condition::lt) std::swap(left, right);
+  bool is_equal = condition == Condition::eq;
+  Mnemonic narrow = is_equal ? Mnemonic::vpcmpeqd : Mnemonic::vpcmpgtd;
+  Mnemonic wide = is_equal ? Mnemonic::vpcmpeqq : Mnemonic::vpcmpgtq;
+  emit_vector_binary(lane == Type::i32 ? narrow : wide, result, left, right, is_equal);
+}
+
+// All ones where the comparison holds. It serves vectors too.
+void Selector::emit_double_mask(Virtual result, Comparison comparison) {
+  auto& [condition, left, right, is_private] = comparison;
+  if (condition == Condition::gt || condition == Condition::ge) {
+    std::swap(left, right);
+    condition = ir::swapped(condition);
+  }
+  Mnemonic mnemonic = ir::is_vector(at(left).type) ? Mnemonic::vcmppd : Mnemonic::cmpsd;
+  emit(has_v3_ ? Form::plain : Form::tied, mnemonic, size_of(left),
+       {define(result), use(value_of(left), Operand::tied),
+        use(value_of(right), Operand::foldable | (has_v3_ ? 0 : Operand::lasting))});
+  add_immediate(double_predicate(condition));
+}
+
+// Chooses between two scalars by a comparison of doubles.
+void Selector::blend_doubles(const Comparison& comparison, Value if_true, Value if_false) {
+  if (has_v4_) {
+    compare_into_mask(first_mask, comparison);
+    emit(Form::masked, Mnemonic::vblendmpd, 8, {result(), use(value_of(if_false)), use(value_of(if_true))}).condition =
+        first_mask;
+    return;
+  }
+  Virtual mask = temporary(Type::f64);
+  emit_double_mask(mask, comparison);
+  emit(Mnemonic::vblendvpd, 8, {result(), use(value_of(if_false)), use(value_of(if_true)), use(mask)});
+}
+
+// ---- AVX-512
+
+bool Selector::is_mask_formula(Value value, int depth) const {
+  const ir::Instruction& instruction = at(value);
+  if (depth > deepest_formula || instruction.block != at(current()).block) return false;
+  auto [left, right, unused] = instruction.inputs;
+  switch (instruction.op) {
+    case Op::compare: return true;
+    case Op::sign_extend:
+    case Op::truncate: return is_mask_formula(left, depth + 1);
+    case Op::bit_xor:
+      if (is_uniform(right, -1)) return is_mask_formula(left, depth + 1);
+      [[fallthrough]];
+    case Op::bit_and:
+    case Op::bit_or: return is_mask_formula(left, depth + 1) && is_mask_formula(right, depth + 1);
+    default: return false;
+  }
+}
+
+// `is_private` says that the formula is evaluated nowhere else, so that loads may be folded into it.
+void Selector::evaluate_mask(uint8_t mask, Value formula, bool is_private) {
+  const ir::Instruction& instruction = at(formula);
+  auto [left, right, unused] = instruction.inputs;
+  if (instruction.op == Op::compare) return compare_into_mask(mask, comparison_of(instruction, is_private));
+  evaluate_mask(mask, left, is_private && use_count(left) == 1);
+  if (instruction.op == Op::sign_extend || instruction.op == Op::truncate) return;
+  Mnemonic mnemonic = Mnemonic::knotw;
+  if (!is_uniform(right, -1)) {
+    evaluate_mask(mask + 1, right, is_private && use_count(right) == 1);
+    mnemonic = instruction.op == Op::bit_and  ? Mnemonic::kandw
+               : instruction.op == Op::bit_or ? Mnemonic::korw
+                                              : Mnemonic::kxorw;
+  }
+  emit(Form::combine_masks, mnemonic, 0, {}).condition = mask;
+}
+
+void Selector::compare_into_mask(uint8_t mask, Comparison comparison) {
+  using enum Mnemonic;
+  auto& [condition, left, right, is_private] = comparison;
+  Type type = at(left).type;
+  bool may_fold = size_of(left) >= 16 || type == Type::f64;
+  if (is_private && can_fold_whole_load(left) && !can_fold_whole_load(right)) {
+    std::swap(left, right);
+    condition = ir::swapped(condition);
+  }
+  bool is_double = ir::lane_type(type) == Type::f64;
+  Mnemonic mnemonic = is_double                    ? (ir::is_vector(type) ? vcmppd : cmpsd)
+                      : ir::is_unsigned(condition) ? (has_narrow_lanes(type) ? vpcmpud : vpcmpuq)
+                                                   : (has_narrow_lanes(type) ? vpcmpd : vpcmpq);
+  emit(Form::to_mask, mnemonic, size_of(left), {use(value_of(left))}).condition = mask;
+  if (is_private && may_fold)
+    add_source(right);
+  else
+    add_operand(use(value_of(right), may_fold ? Operand::foldable : 0));
+  add_immediate(is_double ? double_predicate(condition) : integer_predicate(condition));
+}
+
+void Selector::expand_mask(Value formula) {
+  evaluate_mask(first_mask, formula, use_count(formula) == 1);
+  Mnemonic mnemonic = has_narrow_lanes(at(formula).type) ? Mnemonic::vpmovm2d : Mnemonic::vpmovm2q;
+  emit(Form::from_mask, mnemonic, size_of(formula), {result()}).condition = first_mask;
+}
+
+void Selector::blend_by_mask(Value flags, Value if_true, Value if_false) {
+  using enum Mnemonic;
+  bool is_narrow = has_narrow_lanes(at(flags).type);
+  uint32_t size = size_of(flags);
+  if (is_mask_formula(flags))
+    evaluate_mask(first_mask, flags, use_count(flags) == 1);
+  else
+    emit(Form::to_mask, is_narrow ? vpmovd2m : vpmovq2m, size, {use(value_of(flags))}).condition = first_mask;
+
+  if (is_uniform(if_false, 0))
+    emit(Form::zero_masked, is_narrow ? vmovdqa32 : vmovdqa64, size, {result(), use(value_of(if_true))});
+  else
+    emit(Form::masked, is_narrow ? vpblendmd : vpblendmq, size,
+         {result(), use(value_of(if_false)), use(value_of(if_true), size >= 16 ? Operand::foldable : 0)});
+  last_emitted().condition = first_mask;
+}
+
+}  // namespace c0n::x86
