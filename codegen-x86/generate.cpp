@@ -33,6 +33,7 @@ ir::Target describe_target(CpuLevel cpu) {
   target.vector_bytes = cpu >= CpuLevel::v4 ? 64 : cpu >= CpuLevel::v3 ? 32 : 0;
   target.vector_registers = uint32_t((registers & RegisterSet::of(regalloc::Bank::vector)).count());
   target.general_registers = uint32_t((registers & RegisterSet::of(regalloc::Bank::general)).count());
+  target.masked_access = cpu >= CpuLevel::v4;
   target.divide_traps = true;
   return target;
 }

@@ -103,6 +103,7 @@ enum class Form : uint8_t {
   combine_masks,  // no operands: the mnemonic changes the mask, and may read the next one
   masked,         // `plain`, in the lanes that the mask selects
   zero_masked,    // the same, and the other lanes become zero
+  masked_store,   // `store`, in the lanes that the mask selects
 
   table_jump,        // scratch, table, start of the function, index
   allocate,          // result, scratch; `immediate` is the index of the run and `displacement` the size

@@ -79,6 +79,7 @@ void Emitter::emit_instruction(const Instruction& instruction) {
     case Form::check: return emit_check(instruction, arguments);
     case Form::set: return emit_set(instruction, arguments);
     case Form::select: return emit_select(instruction, arguments);
+    case Form::masked_store: std::swap(arguments[0], arguments[1]); [[fallthrough]];
     case Form::to_mask:
     case Form::from_mask:
     case Form::combine_masks:

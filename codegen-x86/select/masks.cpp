@@ -24,6 +24,7 @@ int integer_predicate(Condition condition) {
 }
 
 bool has_narrow_lanes(Type type) { return ir::bits_of(type) == 32; }
+Mnemonic masked_move(Type type) { return has_narrow_lanes(type) ? Mnemonic::vmovdqu32 : Mnemonic::vmovdqu64; }
 
 }  // namespace
 
@@ -37,7 +38,7 @@ void Selector::select_vector_compare(const ir::Instruction& compare) {
 void Selector::select_vector_select(const ir::Instruction& select) {
   if (ir::lane_type(select.type) == Type::f64 && select_double_extreme(select)) return;
   auto [flags, if_true, if_false] = select.inputs;
-  if (has_v4_) return blend_by_mask(flags, if_true, if_false);
+  if (has_v4_ && is_mask_formula(flags)) return blend_by_mask(flags, if_true, if_false);
   Virtual mask = Virtual::none;
   if (is_private(flags, Op::compare)) {
     emit_mask(mask = temporary(at(flags).type), at(flags));
@@ -52,8 +53,36 @@ void Selector::select_vector_select(const ir::Instruction& select) {
                value_of(keeps_true ? if_true : if_false), value_of(current()));
     return;
   }
+  if (has_v4_) {
+    constexpr int third_if_second_else_first = 0b1011'1000;
+    emit(Form::tied, Mnemonic::vpternlogd, size_of(current()),
+         {result(), use(value_of(if_false), Operand::tied), use(mask, Operand::lasting),
+          use(value_of(if_true), Operand::lasting)});
+    return add_immediate(third_if_second_else_first);
+  }
   emit_lanes(Mnemonic::vblendvps, select.type, value_of(if_false), value_of(if_true), value_of(current()));
   add_operand(use(mask));
+}
+
+// The branch that ends the block can test the lanes' bits as they are.
+void Selector::select_any_lane(Value flags) {
+  const ir::Instruction& last = source().terminator(at(current()).block);
+  bool only_branches = use_count(current()) == 1 && last.op == Op::branch && last.inputs[0] == current() &&
+                       ir::is_equality(last.condition) && number(last.inputs[1]) == 0;
+  Type type = at(flags).type;
+  Virtual bits = only_branches ? value_of(current()) : temporary(Type::i32);
+  if (has_v4_ && ir::lane_count(type) >= 8) {
+    load_mask(flags);
+    emit(Form::from_mask, ir::lane_count(type) == 8 ? Mnemonic::kmovb : Mnemonic::kmovw, 4, {define(bits)}).condition =
+        first_mask;
+  } else {
+    // It has no encoding for the registers that AVX-512 adds.
+    Operand lanes = has_v4_ ? use(value_of(flags), xmm(14)) : use(value_of(flags));
+    emit(Mnemonic::vmovmskps, 4, {define(bits), lanes}).source_size = uint8_t(ir::size_of(type));
+  }
+  if (only_branches) return;
+  emit(Form::set, Mnemonic::cmp, 4, {result(), use(bits)}).condition = uint8_t(Flags::ne);
+  add_immediate(0);
 }
 
 bool Selector::is_uniform(Value vector, int64_t lane) const {
@@ -168,21 +197,39 @@ void Selector::expand_mask(Value formula) {
   emit(Form::from_mask, mnemonic, size_of(formula), {result()}).condition = first_mask;
 }
 
-void Selector::blend_by_mask(Value flags, Value if_true, Value if_false) {
-  using enum Mnemonic;
-  bool is_narrow = has_narrow_lanes(at(flags).type);
-  uint32_t size = size_of(flags);
-  if (is_mask_formula(flags))
-    evaluate_mask(first_mask, flags, use_count(flags) == 1);
-  else
-    emit(Form::to_mask, is_narrow ? vpmovd2m : vpmovq2m, size, {use(value_of(flags))}).condition = first_mask;
+void Selector::load_mask(Value flags) {
+  if (is_mask_formula(flags)) return evaluate_mask(first_mask, flags, use_count(flags) == 1);
+  Mnemonic mnemonic = has_narrow_lanes(at(flags).type) ? Mnemonic::vpmovd2m : Mnemonic::vpmovq2m;
+  emit(Form::to_mask, mnemonic, size_of(flags), {use(value_of(flags))}).condition = first_mask;
+}
 
-  if (is_uniform(if_false, 0))
-    emit(Form::zero_masked, is_narrow ? vmovdqa32 : vmovdqa64, size, {result(), use(value_of(if_true))});
+void Selector::blend_by_mask(Value flags, Value if_true, Value if_false) {
+  if (is_uniform(if_false, 0)) return keep_lanes(flags, if_true);
+  uint32_t size = size_of(flags);
+  load_mask(flags);
+  emit(Form::masked, has_narrow_lanes(at(flags).type) ? Mnemonic::vpblendmd : Mnemonic::vpblendmq, size,
+       {result(), use(value_of(if_false)), use(value_of(if_true), size >= 16 ? Operand::foldable : 0)})
+      .condition = first_mask;
+}
+
+void Selector::keep_lanes(Value flags, Value kept) {
+  load_mask(flags);
+  emit(Form::zero_masked, masked_move(at(flags).type), size_of(flags), {result(), use(value_of(kept))}).condition =
+      first_mask;
+}
+
+void Selector::select_masked_access(const ir::Instruction& access) {
+  auto [pointer, flags, stored] = access.inputs;
+  Type type = at(flags).type;
+  bool is_byte = access.has_flag(ir::Instruction::byte);
+  load_mask(flags);
+  if (access.op == Op::load_masked)
+    emit(Form::zero_masked, is_byte ? Mnemonic::vpmovsxbd : masked_move(type), size_of(flags), {result()});
   else
-    emit(Form::masked, is_narrow ? vpblendmd : vpblendmq, size,
-         {result(), use(value_of(if_false)), use(value_of(if_true), size >= 16 ? Operand::foldable : 0)});
+    emit(Form::masked_store, is_byte ? Mnemonic::vpmovdb : masked_move(type), size_of(flags), {use(value_of(stored))});
   last_emitted().condition = first_mask;
+  if (is_byte) last_emitted().source_size = uint8_t(ir::lane_count(type));
+  add_pointer(pointer, access.offset);
 }
 
 }  // namespace c0n::x86

@@ -93,8 +93,7 @@ void Selector::select_atomic(const ir::Instruction& atomic) {
     emit(Form::atomic, adds ? Mnemonic::xadd : Mnemonic::xchg, size_of(first),
          {define(adds ? value_of(current()) : temporary(at(first).type)), use(value_of(first), Operand::tied)});
   }
-  add_address(at(pointer).op == Op::address ? address_of(pointer) : regalloc::Address{pointer},
-              atomic.op == Op::atomic_load ? 0 : Operand::lasting);
+  add_pointer(pointer, 0, atomic.op == Op::atomic_load ? 0 : Operand::lasting);
 }
 
 void Selector::select_allocate(const ir::Instruction& allocation) {

@@ -22,6 +22,9 @@ void Selector::select(Value value) {
     case Op::check: return select_check(instruction);
     case Op::branch: emit(Form::branch, Mnemonic::cmp, 0, {}); return add_comparison(comparison_of(instruction, true));
     case Op::table_jump: return select_table_jump(instruction);
+    case Op::load_masked:
+    case Op::store_masked: return select_masked_access(instruction);
+    case Op::any_lane: return select_any_lane(instruction.inputs[0]);
     case Op::reduce: return select_reduce(instruction);
     default: break;
   }
@@ -103,6 +106,13 @@ void Selector::add_address(const regalloc::Address& address, unsigned flags) {
   instruction.shape |= has_index;
   instruction.scale = uint8_t(address.scale);
   add_operand(use(value_of(address.index), flags));
+}
+
+void Selector::add_pointer(Value pointer, int32_t offset, unsigned flags) {
+  bool folds = at(pointer).op == Op::address && at(pointer).block == at(current()).block;
+  regalloc::Address address = folds ? address_of(pointer) : regalloc::Address{pointer};
+  address.offset += offset;
+  add_address(address, flags);
 }
 
 // Makes the last instruction do a load or a store.

@@ -62,6 +62,7 @@ private:
   // These add an argument to the last instruction.
   void add_immediate(int64_t number);
   void add_address(const regalloc::Address& address, unsigned flags = 0);
+  void add_pointer(Value pointer, int32_t offset, unsigned flags = 0);
   void add_access(Value access, unsigned flags = 0);
   void add_source(Value value, unsigned flags = 0);
   void add_source_or_immediate(Value value, unsigned flags = 0);
@@ -122,6 +123,7 @@ private:
   // masks.cpp
   void select_vector_compare(const ir::Instruction& compare);
   void select_vector_select(const ir::Instruction& select);
+  void select_any_lane(Value flags);
   bool is_uniform(Value vector, int64_t lane) const;
   bool is_mask_inverted(const ir::Instruction& compare) const;
   void emit_mask(Virtual result, const ir::Instruction& compare);
@@ -131,7 +133,10 @@ private:
   void evaluate_mask(uint8_t mask, Value formula, bool is_private);
   void compare_into_mask(uint8_t mask, Comparison comparison);
   void expand_mask(Value formula);
+  void load_mask(Value flags);
   void blend_by_mask(Value flags, Value if_true, Value if_false);
+  void keep_lanes(Value flags, Value kept);
+  void select_masked_access(const ir::Instruction& access);
 
   bool has_v3_;  // AVX2, BMI and BMI2
   bool has_v4_;  // AVX-512

@@ -41,9 +41,13 @@ Mnemonic lane_operation(Op op, Type type) {
 }  // namespace
 
 void Selector::select_vector(const ir::Instruction& instruction) {
-  Value operand = instruction.inputs[0];
+  auto [operand, second, unused] = instruction.inputs;
   uint32_t size = ir::size_of(instruction.type);
   if (has_v4_ && is_mask_formula(current())) return expand_mask(current());
+  if (has_v4_ && instruction.op == Op::bit_and) {
+    if (is_mask_formula(operand)) return keep_lanes(operand, second);
+    if (is_mask_formula(second)) return keep_lanes(second, operand);
+  }
   switch (instruction.op) {
     case Op::mul_high: return select_vector_multiply_high(instruction);
     case Op::shift_left:
@@ -61,13 +65,14 @@ void Selector::select_vector(const ir::Instruction& instruction) {
     case Op::to_double:
       return emit_conversion(size_of(operand) == size ? Mnemonic::vcvtqq2pd : Mnemonic::vcvtdq2pd, size, operand,
                              size_of(operand));
+    case Op::to_integer: return emit_conversion(Mnemonic::vcvttpd2dq, size, operand, 2 * size);
     case Op::truncate: return select_vector_truncate(instruction);
     case Op::compare: return select_vector_compare(instruction);
     case Op::select: return select_vector_select(instruction);
     case Op::splat: return select_splat(instruction);
     default:
-      emit_vector_binary(lane_operation(instruction.op, instruction.type), value_of(current()), operand,
-                         instruction.inputs[1], ir::has(instruction.op, ir::OpInfo::commutes));
+      emit_vector_binary(lane_operation(instruction.op, instruction.type), value_of(current()), operand, second,
+                         ir::has(instruction.op, ir::OpInfo::commutes));
   }
 }
 

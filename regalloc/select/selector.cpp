@@ -63,7 +63,7 @@ void Selector::survey() {
       }
       if (!instruction.has_effect()) continue;
       next_effect = position;
-      if (instruction.op == Op::store) store_of(instruction) = position;
+      if (instruction.op == Op::store || instruction.op == Op::store_masked) store_of(instruction) = position;
       if (ir::has(instruction.op, ir::OpInfo::calls | ir::OpInfo::barrier) || instruction.op == Op::keep_alive)
         next_barrier = position;
     }
