@@ -113,6 +113,7 @@ public:
 
     if (options_.only_passes.empty()) {
       program_.runtime = declare_runtime_functions(module_);
+      lower_parallel_constructs();
       if (options_.optimise) bottom_up(graph_after_specialising(), prepare);
       finish_all();
     } else {
@@ -124,6 +125,19 @@ public:
 private:
   PassRunner runner_for(FunctionId id) { return {program_, id, options_, reports_[id]}; }
   std::span<const FunctionId> roots() const { return {&module_.main, 1}; }
+
+  // Last to first, since a body comes after the function that it was cut from, and is copied into its loop.
+  void lower_parallel_constructs() {
+    if (module_.parallel_functions.empty()) return;
+    program_.scheduler = declare_scheduler(module_);
+    for (size_t number = module_.parallel_functions.size(); number-- > 0;) {
+      PassRunner run = runner_for(module_.parallel_functions[number]);
+      run(split_spawns);
+      if (options_.optimise) run(delay_spawn_frame);
+      run(lower_spawns);
+      run(lower_parallel_loops);
+    }
+  }
 
   CallGraph graph_after_specialising() {
     Stage stage("call-graph");

@@ -29,6 +29,7 @@ private:
   struct Loop {
     Flow::Mark start;
     Flow::Meeting step;
+    bool is_inner;  // another loop of the same function holds it
   };
 
   struct Capture {
@@ -47,6 +48,9 @@ private:
     Loop* loop = nullptr;
     Token clause = Token::none;  // the kind of annotation being checked
     SmallVector<Capture, 4> captures;
+    const Node* parallel = nullptr;  // the innermost parallel loop or region
+    uint32_t parallel_floor = 0;     // variables at lower positions are outside that
+    SmallVector<VariableId, 2> receivers;
   };
 
   // What becomes of the pieces of a format.
@@ -140,6 +144,26 @@ private:
   void check_return(Node& statement);
   void check_jump(const Node& statement);
   void check_contract(Node& contract);
+
+  // parallel.cpp
+  void enter_outlined(Frame& frame, Node& construct);
+  void leave_outlined(Node& construct, VariableList carried);
+  void check_captured(Node& block);
+  void check_parallel(Node& construct);
+  void check_clause(Node& clause, const Node& construct);
+  void check_pool(Node& clause);
+  void check_repeated_bound(const Node& construct);
+  void hide_variable(Node& clause, uint32_t first_of_construct);
+  // False if what is left to check is an ordinary assignment.
+  bool check_update_of_total(Node& assignment);
+  void check_read_of_total(const Node& name, VariableId id);
+  [[gnu::cold]] void report_use_of_total(VariableId id, Span span);
+  [[gnu::cold]] void report_outside_assignment(const Variable& variable, Span span);
+  // Reports it if so.
+  bool leaves_outlined(const Node& jump);
+  void check_spawn(Node& spawn);
+  [[gnu::cold]] Type report_misplaced_spawn(Node& spawn);
+  void finish_spawns(NodeId body);
 
   // expressions.cpp
   Type check(Node& expression);

@@ -39,6 +39,7 @@ inline Type Checker::check_kind(Node& expression) {
     case NodeKind::cast: return check_cast(expression);
     case NodeKind::call_value: return check_call(expression);
     case NodeKind::closure: return check_closure(expression);
+    case NodeKind::spawn: return report_misplaced_spawn(expression);
     default: return Type::error;
   }
 }
@@ -241,6 +242,7 @@ Type Checker::check_allocation(Node& expression) {
 }
 
 Type Checker::check_length(Node& expression) {
+  node(expression.first).flags |= Node::may_be_total;
   const Type type = check(expression.first);
   if (frame_->clause == Token::none && !is_c0n())
     error(expression.span, "'\\length' can be used only in annotations")

@@ -170,7 +170,9 @@ void Checker::declare_parameters(NodeId parameters) {
 
 void Checker::check_body(const Function& function) {
   Node& body = node(function.body);
-  if (check_block(body).returns || frame_->result == Type::void_) return;
+  const bool returns = check_block(body).returns;
+  finish_spawns(function.body);
+  if (returns || frame_->result == Type::void_) return;
   const Span closing_brace{Location(index_of(body.span.end) - 1), body.span.end};
   const Report report =
       error(closing_brace, "the function can reach its end without returning a value of type '{}'", {frame_->result});

@@ -31,6 +31,11 @@ Checker::Ending Checker::check_statement(Node& statement) {
       break;
     case NodeKind::assertion: expect(statement.first, Type::bool_, "the condition"); break;
     case NodeKind::contract: check_contract(statement); break;
+    case NodeKind::captured: check_captured(statement); break;
+    case NodeKind::parallel_for:
+    case NodeKind::region: check_parallel(statement); break;
+    case NodeKind::spawn: check_spawn(statement); break;
+    case NodeKind::sync: break;
     default: check_expression_statement(statement);
   }
   --depth_;
@@ -128,6 +133,7 @@ Type Checker::check_place(Node& place, bool is_read) {
 }
 
 void Checker::check_assignment(Node& assignment) {
+  if (frame_->parallel && check_update_of_total(assignment)) return;
   Node& place = node(assignment.first);
   Node& value = node(assignment.second);
   const Type type = check_place(place, assignment.op != Token::assign);
@@ -214,7 +220,7 @@ void Checker::check_loop_body(Node& loop) {
   for (Node& invariant : program_.list(node(loop.first).second)) check_contract(invariant);
   element.local = visible;
 
-  Loop state{flow_.mark(), {}};
+  Loop state{flow_.mark(), {}, frame_->loop != nullptr};
   Loop* outer = frame_->loop;
   frame_->loop = &state;
   check_scoped(loop.second);
@@ -230,6 +236,7 @@ void Checker::check_loop_body(Node& loop) {
 }
 
 void Checker::check_return(Node& statement) {
+  if (leaves_outlined(statement)) return flow_.cover_scope();
   const Type result = frame_->result;
   const Function& function = program_[frame_->function];
   const Span header = function.kind == FunctionKind::closure ? Span{} : function.span;
@@ -250,6 +257,7 @@ void Checker::check_return(Node& statement) {
 }
 
 void Checker::check_jump(const Node& statement) {
+  if (leaves_outlined(statement)) return;
   Loop* loop = frame_->loop;
   if (!loop) {
     error(statement.span, "'{}' can stand only inside a loop{}",

@@ -40,8 +40,10 @@ void Checker::leave_scope(uint32_t size) {
 }
 
 Type Checker::check_name(Node& name) {
-  if (const VariableId local = program_.names.binding(name.name).local; local != VariableId::none)
+  if (const VariableId local = program_.names.binding(name.name).local; local != VariableId::none) {
+    if (program_[local].kind == VariableKind::total) check_read_of_total(name, local);
     return use_variable(name, local);
+  }
   const Global& global = find_global(name.name);
   switch (global.kind) {
     case GlobalKind::none: return report_unknown(name, false);
@@ -124,6 +126,8 @@ bool Checker::may_assign(VariableId id, Span span) {
     error(span, "the element '{}' cannot be assigned", {variable.name})
         .note(variable.span, "it is declared here")
         .hint("write 'for {} in mut ...' to change the array's elements", {variable.name});
+  } else if (variable.position < frame_->parallel_floor && types_.is_small(variable.type)) {
+    report_outside_assignment(variable, span);
   } else if (variable.kind == VariableKind::parameter && variable.in_ensures) {
     error(span, "'{}' cannot be assigned, because the function's @ensures mentions it", {variable.name})
         .hint("copy it to a new variable, and change that");
@@ -139,6 +143,8 @@ void Checker::enter_nested(Frame& frame, FunctionId id) {
   frame.outer = frame_;
   frame.floor = flow_.scope_size();
   frame.closure_floor = function.kind == FunctionKind::closure ? frame.floor : frame_->closure_floor;
+  frame.parallel = frame_->parallel;
+  frame.parallel_floor = frame_->parallel_floor;
   frame.result = function.type == Type::error ? Type::error : types_.element(function.type);
   frame_ = &frame;
 }

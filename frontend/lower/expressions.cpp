@@ -13,7 +13,7 @@ using ir::Value;
 
 Value Lowerer::value(const Node& expression) {
   switch (expression.kind) {
-    case NodeKind::variable: return definitions_[expression.variable];
+    case NodeKind::variable: return read(expression.variable);
     case NodeKind::integer: return build_.i32(expression.number);
     case NodeKind::wide: return build_.constant(ir_type(expression.type), program_.wide(expression));
     case NodeKind::string: return build_.string(symbols_.string(expression));
@@ -78,7 +78,7 @@ Value Lowerer::arithmetic(Token op, Value left, Value right) {
   } else if ((op == Token::slash || op == Token::percent) && type != ir::Type::f64 && checks_safety_) {
     build_.check_divide(left, right);
   }
-  return build_.binary(ir_op(op), left, right);
+  return ir::combine(build_, ir_op(op), left, right);
 }
 
 std::pair<Value, Value> Lowerer::compared_values(const Node& comparison) {

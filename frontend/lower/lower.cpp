@@ -20,8 +20,10 @@ Lowerer::Lowerer(Program& program, Symbols& symbols, Foreign& foreign, Definitio
 
 void Lowerer::run() {
   build_.set_location(function_.span.begin);
+  if (function_.spawns) open_spawn_frame();
   Values arguments;
   bind_inputs(arguments);
+  if (function_.construct) return lower_outlined(arguments[0], arguments[1]);
   for (const Node& contract : program_.list(function_.contracts))
     has_exit_ |= contract.op == Token::ensures && program_.options.check_contracts;
   lower_contracts(Token::requires_);
@@ -45,13 +47,12 @@ void Lowerer::bind_inputs(Values& arguments) {
   // An extern's parameters are variables only if its contracts have been checked.
   uint32_t number = 0;
   if (function_.body != NodeId::none || function_.contracts != NodeId::none)
-    for (const Node& parameter : program_.list(function_.parameters))
-      definitions_[parameter.variable] = arguments[number++];
+    for (const Node& parameter : program_.list(function_.parameters)) write(parameter.variable, arguments[number++]);
 
   const std::span<const VariableId> captures = program_[function_.captures];
   const Value record = captures.empty() ? Value::none : build_.own_record();
   for (uint32_t slot = 0; slot < captures.size(); ++slot)
-    definitions_[captures[slot]] = build_.capture(ir_type(program_[captures[slot]].type), record, slot);
+    write(captures[slot], build_.capture(ir_type(program_[captures[slot]].type), record, slot));
 }
 
 void Lowerer::lower_contracts(Token kind) {

@@ -5,6 +5,7 @@
 // Expressions assign nothing. Unreachable statements are not lowered.
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "frontend/lower/foreign.h"
@@ -49,6 +50,13 @@ private:
   const Node& node(NodeId id) const { return program_[id]; }
   Block add_block() { return build_.function().add_block(); }
   void locate(const Node& node) { build_.set_location(node.span.begin); }
+  Value read(VariableId variable) {
+    return spawn_frame_ == Value::none ? definitions_[variable] : read_in_frame(variable);
+  }
+  void write(VariableId variable, Value value) {
+    if (spawn_frame_ != Value::none) return write_in_frame(variable, value);
+    definitions_[variable] = value;
+  }
 
   // lower.cpp
   void bind_inputs(Values& arguments);
@@ -103,6 +111,29 @@ private:
   Value lower_builtin(const Node& call);
   Value lower_atomic(ir::Op op, const Node& call, const Values& arguments);
 
+  // parallel.cpp
+  ir::Place slot(Value record, uint32_t number);
+  std::optional<ir::Place> receiving_slot(VariableId variable);
+  Value read_in_frame(VariableId variable);
+  void write_in_frame(VariableId variable, Value value);
+  void write_back(const Node& place, Value value);
+  void note_parallel_function();
+  void open_spawn_frame();
+  void lower_spawn(const Node& spawn);
+  void sync();
+  ir::FunctionId outlined_function(const Node& construct);
+  Value allocate_record(uint32_t slots);
+  void lower_captured(const Node& block);
+  ir::ParallelLoop describe(const Node& construct);
+  void lower_loop_bounds(const Node& loop, Values& operands);
+  void open_clause(const Node& clause, Values& operands, uint32_t& total_count);
+  ir::Place shared_place(const Node& clause);
+  void close_clause(const Node& clause, Value totals, uint32_t& total_count);
+  void lower_parallel(const Node& construct);
+  // With the loop's counter at `count`.
+  void lower_invariants(const Node& loop, Value count);
+  void lower_outlined(Value count, Value record);
+
   Program& program_;
   Types& types_;
   Symbols& symbols_;
@@ -117,6 +148,8 @@ private:
   // Where returns go if there are @ensures clauses to run.
   bool has_exit_ = false;
   Join exit_;
+  Value spawn_frame_ = Value::none;
+  Block synced_in_ = Block::none;  // nothing has been spawned since a sync in this block
 };
 
 }  // namespace c0n::frontend

@@ -97,18 +97,28 @@ void Lowerer::lower_statement(const Node& statement) {
     case NodeKind::block:
       for (const Node& inner : program_.list(statement.first))
         if (is_reachable_) lower_statement(inner);
+      if (statement.has(Node::syncs)) sync();
       return;
     case NodeKind::declare:
-      definitions_[statement.variable] = statement.first == NodeId::none ? Value::none : value(statement.first);
-      return;
+      return write(statement.variable, statement.first == NodeId::none ? Value::none : value(statement.first));
     case NodeKind::assign: return lower_assignment(statement);
     case NodeKind::if_: return lower_if(statement);
     case NodeKind::loop: return lower_loop(statement);
     case NodeKind::for_range:
     case NodeKind::for_each: return lower_for_in(statement);
     case NodeKind::return_: return lower_return(statement.first == NodeId::none ? Value::none : value(statement.first));
-    case NodeKind::break_: return jump(loop_->exit);
-    case NodeKind::continue_: return jump(loop_->next);
+    case NodeKind::break_:
+    case NodeKind::continue_:
+      if (statement.has(Node::syncs)) sync();
+      return jump(statement.kind == NodeKind::break_ ? loop_->exit : loop_->next);
+    case NodeKind::captured: return lower_captured(statement);
+    case NodeKind::parallel_for:
+    case NodeKind::region: return lower_parallel(statement);
+    case NodeKind::spawn:
+      lower_spawn(statement);
+      if (statement.has(Node::syncs)) sync();
+      return;
+    case NodeKind::sync: return sync();
     case NodeKind::contract: return lower_contract(statement);
     case NodeKind::assertion: return lower_check(statement, abi::Failure::assertion);
     case NodeKind::error: {
@@ -129,8 +139,7 @@ void Lowerer::lower_assignment(const Node& assignment) {
   if (place.kind == NodeKind::variable) {
     const Value right = value(assignment.second);
     build_.set_location(assignment.operator_at);
-    definitions_[place.variable] = is_plain ? right : arithmetic(assignment.op, definitions_[place.variable], right);
-    return;
+    return write(place.variable, is_plain ? right : arithmetic(assignment.op, read(place.variable), right));
   }
   Access target = access(place);
   if (place.kind != NodeKind::dereference && checks_place_first(assignment.op)) check(target);
@@ -228,6 +237,7 @@ void Lowerer::lower_loop(const Node& loop, VariableId counter, Value high) {
 }
 
 void Lowerer::lower_return(Value result) {
+  sync();
   if (has_exit_) {
     definitions_[function_.result] = result;
     return jump(exit_);

@@ -196,6 +196,7 @@ NodeId Parser::parse_primary() {
       return parse_operator_call(NodeKind::has_tag, true, true);
     case Token::bar:
     case Token::or_or: return parse_closure();
+    case Token::spawn: return parse_spawn();
     default: return reject_expression();
   }
 }

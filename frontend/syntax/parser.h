@@ -144,6 +144,17 @@ private:
   [[gnu::cold]] void reject_clause(Token allowed);
   bool reject_foreign_statement();
 
+  // parallel.cpp
+  NodeId parse_captured();
+  NodeId parse_sync();
+  NodeId parse_parallel();
+  NodeId as_range_loop(NodeId statement);
+  void parse_clauses(NodeList& clauses, bool of_loop);
+  void parse_clause_variables(NodeList& clauses, NodeKind kind);
+  Token parse_reduction_operator();
+  NodeId parse_spawn();
+  NodeId hoist_spawn(NodeId statement);
+
   // declarations.cpp
   void finish(Declaration& declaration);
   void parse_directive(Declaration& declaration);

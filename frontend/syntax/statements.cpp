@@ -40,12 +40,15 @@ NodeId Parser::parse_statement() {
     case Token::return_: return parse_jump(NodeKind::return_);
     case Token::break_: return parse_jump(NodeKind::break_);
     case Token::continue_: return parse_jump(NodeKind::continue_);
+    case Token::captured: return parse_captured();
+    case Token::parallel: return parse_parallel();
+    case Token::sync: return parse_sync();
     default: break;
   }
   if (reject_foreign_statement()) return make(NodeKind::invalid, previous_end_);
   const NodeId statement = at(Token::assert_) ? parse_operator_call(NodeKind::assertion, false, true)
                            : at(Token::error) ? parse_operator_call(NodeKind::error, false, true)
-                                              : parse_simple();
+                                              : hoist_spawn(parse_simple());
   expect(Token::semicolon);
   return statement;
 }

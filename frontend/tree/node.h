@@ -37,9 +37,11 @@ enum class Builtin : uint32_t {
 struct Node {
   enum Flag : uint8_t {
     parenthesized = 1 << 0,
-    implicit = 1 << 1,    // not written as such: the `*` within `->`, the 1 of `++`, a block without braces
-    is_mutable = 1 << 2,  // `for x in mut`
-    in_bounds = 1 << 3,   // an index that needs no check
+    implicit = 1 << 1,      // not written as such: the `*` within `->`, the 1 of `++`, a block without braces
+    is_mutable = 1 << 2,    // `for x in mut`
+    in_bounds = 1 << 3,     // an index that needs no check
+    may_be_total = 1 << 4,  // a name that stands where a reduction's variable may
+    syncs = 1 << 5,         // a statement that leaves the scope of a spawn's receiver
   };
 
   NodeKind kind = NodeKind::invalid;

@@ -29,6 +29,8 @@ constexpr ir::Op ir_op(Token op) {
     case Token::ampersand: return ir::Op::bit_and;
     case Token::caret: return ir::Op::bit_xor;
     case Token::bar: return ir::Op::bit_or;
+    case Token::less: return ir::Op::min;
+    case Token::greater: return ir::Op::max;
     case Token::shift_left: return ir::Op::shift_left;
     default: return ir::Op::shift_right;
   }

@@ -49,6 +49,7 @@ enum class VariableKind : uint8_t {
   counter,          // `i` of `for i in a..b`
   element,          // `x` of `for x in xs`: see Variable::array
   mutable_element,  // `x` of `for x in mut xs`
+  total,            // stands for a reduction's variable in a parallel loop
 };
 
 struct Variable {
@@ -59,6 +60,8 @@ struct Variable {
   bool is_assigned = false;  // for Flow
   bool is_read = false;
   bool in_ensures = false;
+  bool is_carried = false;  // for leave_outlined
+  Token reduces = Token::none;
   uint32_t position = 0;                 // among the variables in scope
   uint32_t stamp = 0;                    // for Flow
   VariableId hidden = VariableId::none;  // what the name meant before, outside a closure
@@ -90,6 +93,7 @@ struct Function {
   bool is_pending = false;  // has text that is read only if it is needed
   bool has_been_read = false;
   bool has_errors = false;
+  bool spawns = false;
   Name name = Name::none;
   Span span;
   Type type = Type::none;
@@ -103,6 +107,10 @@ struct Function {
   NodeId body = NodeId::none;
   VariableId result = VariableId::none;
   VariableList captures = VariableList::empty;
+  VariableList receivers = VariableList::empty;  // of its spawns, sorted
+  // What an outlined function was cut from, and the variables that pass in and out through its record.
+  const Node* construct = nullptr;
+  VariableList carried = VariableList::empty;
 
   FunctionId inner = FunctionId::none;
   FunctionId outermost = FunctionId::none;  // what a call written now goes to: the newest layer, or the function itself

@@ -6,6 +6,7 @@
 
 #include "ir/analysis/call_graph.h"
 #include "ir/analysis/control_flow.h"
+#include "ir/parallel/scheduler.h"
 #include "ir/pipeline.h"
 
 namespace c0n::ir {
@@ -42,6 +43,7 @@ struct Program {
   const CallGraph* calls = nullptr;
   Table<FunctionId, FunctionSummary> summaries{};
   RuntimeFunctions runtime{};
+  Scheduler scheduler{};
 };
 
 class Context {

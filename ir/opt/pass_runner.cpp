@@ -19,6 +19,10 @@ struct Pass {
 };
 
 constexpr Pass passes[] = {
+    {"split-spawns", split_spawns, true},
+    {"late-frame-init", delay_spawn_frame},
+    {"lower-spawns", lower_spawns, true},
+    {"lower-parallel", lower_parallel_loops, true},
     {"simplify", simplify},
     {"dead-code", remove_dead_code},
     {"branches", simplify_branches},

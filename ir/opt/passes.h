@@ -5,6 +5,11 @@
 
 namespace c0n::ir {
 
+bool split_spawns(Context& context);
+bool delay_spawn_frame(Context& context);
+bool lower_spawns(Context& context);
+bool lower_parallel_loops(Context& context);
+
 bool simplify(Context& context);
 bool simplify_branches(Context& context);
 bool remove_dead_code(Context& context);

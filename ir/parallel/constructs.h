@@ -37,6 +37,8 @@
 
 namespace c0n::ir {
 
+class Builder;
+
 // The operands of a parallel_for.
 namespace loop_operand {
 enum : uint32_t { body, low, high, totals, helpers, may_split, count };
@@ -49,9 +51,13 @@ struct Reduction {
   Op op = Op::add;         // add, mul, min, max or a bit op; min and max on doubles too
   Type type = Type::none;  // of the number, or of the array's elements
   bool is_array = false;
+  MemoryClass total = MemoryClass::immutable;     // of its field, a class that the program's own memory never has
   MemoryClass elements = MemoryClass::immutable;  // of an array
   std::string name;
 };
+
+// Builder::binary, with min and max on doubles too. Those keep `total` unless `value` beats it, so they skip a NaN.
+Value combine(Builder& build, Op op, Value total, Value value);
 
 struct ParallelLoop {
   enum class Kind : uint8_t { proved, unchecked, region };
@@ -59,7 +65,7 @@ struct ParallelLoop {
   Kind kind = Kind::proved;
   // Written `k < high`: the plain loop would evaluate `high` again after each iteration.
   bool repeats_bound = false;
-  MemoryClass totals = MemoryClass::immutable;  // the class of the record's fields, which nothing else has
+  bool has_size = false;  // a region with `num_threads`
   std::vector<Reduction> reductions;
   // For messages. The parallel_for itself has the location of the word `parallel`.
   std::string counter_name;
