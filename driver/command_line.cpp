@@ -140,6 +140,7 @@ void parse(Words& words, Request& request) {
 
 std::optional<int> parse_command_line(int argc, char** argv, Options& options) {
   options.target = host_target;
+  options.words = {argv + std::min(argc, 1), argv + argc};
   Request request{options};
   Words words(argc, argv, request);
   if (request.mistake.empty()) parse(words, request);

@@ -7,10 +7,12 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "driver/compare.h"
 #include "driver/files.h"
 #include "driver/host.h"
 #include "driver/output.h"
 #include "driver/source_archive.h"
+#include "ir/text/llvm.h"
 #include "ir/text/parser.h"
 #include "ir/text/printer.h"
 #include "object/assemble.h"
@@ -37,6 +39,8 @@ void Compilation::compile() {
   if (options_.emit == Emit::runtime) return write({&runtime_.object, 1});
 
   if (!read_program() || options_.frontend.only_typecheck) return;
+  if (options_.compare) return void(check(compare_with_clang(options_, module_, native_code_.paths())));
+  if (options_.emit == Emit::llvm) return write_text(ir::print_llvm(module_, options_.target));
   optimise();
   if (options_.emit == Emit::ir) return write_text(ir::print(module_));
 

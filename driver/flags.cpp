@@ -20,12 +20,12 @@ size_t choose(Request& request, std::string_view flag, Value value, std::span<co
   if (found < choices.size()) return found;
   std::string list;
   for (std::string_view choice : choices) list.append(list.empty() ? "" : ", ").append(choice);
-  complain(request, fill("'{}' is not a choice for {}; the choices are {}", {value, flag, list}));
+  complain(request, fill("'{}' is not a choice for {}; the choices are ", {value, flag}) + list);
   return 0;
 }
 
 void set_emit(Request& request, Value value) {
-  static constexpr std::string_view names[] = {"exe", "obj", "runtime", "asm", "ir"};
+  static constexpr std::string_view names[] = {"exe", "obj", "runtime", "asm", "ir", "llvm"};
   request.options.emit = static_cast<Emit>(choose(request, "--emit", value, names));
 }
 
@@ -132,10 +132,14 @@ constexpr Flag flag_table[] = {
     {code, 0, "optimise", "LEVEL", "-O0 compiles fastest; -O, the default, optimises fully", set_optimisation},
     {code, 0, "target", "NAME", "x86_64-linux, aarch64-linux or arm64-macos (default: this machine)", set_target},
     {code, 0, "cpu", "NAME", "native (default), x86-64-v2, x86-64-v3 or x86-64-v4", set_cpu},
-    {code, 0, "emit", "KIND", "exe (default), obj, runtime (to link with obj), asm or ir", set_emit},
+    {code, 0, "emit", "KIND", "exe (default), obj, runtime (to link with obj), asm, ir or llvm", set_emit},
 
     {inspecting, 0, "explain", "", "say what the optimiser did to each line, and why not",
      [](Request& request, Value) { request.options.pipeline.explain = true; }},
+    {inspecting, 0, "compare", "", "build with c0n and with clang -O3, run both, and print the ratios",
+     [](Request& request, Value) { request.options.compare = true; }},
+    {"", 0, "no-compare", "", "for the builds that --compare starts",
+     [](Request& request, Value) { request.options.compare = false; request.options.program_arguments.clear(); }},
     {inspecting, 0, "dump-ast", "", "print the parsed program",
      [](Request& request, Value) { request.options.frontend.dump_ast = true; }},
     {inspecting, 0, "print-after", "PASS", "print the IR after a pass",
@@ -177,8 +181,11 @@ void finish(Request& request) {
   forbid(options.files.empty() && options.emit != Emit::runtime, "no input files; try 'c0n --help'");
   forbid(options.action != Action::compile && options.files.size() > 1, "-g and -i take one file and no others");
   forbid(options.output && options.output->empty(), "the name after -o is empty");
-  forbid(!options.program_arguments.empty() && !options.execute,
+  forbid(!options.program_arguments.empty() && !options.execute && !options.compare,
          "-a gives an argument to the run of -x, so it needs -x");
+  forbid(options.compare && (options.execute || options.output || options.emit != Emit::executable),
+         "--compare builds and runs the program by itself, so it takes no -x, -o or --emit");
+  forbid(options.compare && options.target != host_target, "--compare cannot run a program for another target");
   forbid(options.execute && options.emit != Emit::executable, "-x runs an executable, so it needs --emit=exe");
   forbid(options.execute && options.target != host_target, "-x cannot run a program for another target");
   forbid(options.frontend.check_contracts && !options.frontend.safety_checks, "-d cannot be used with -r unsafe");

@@ -28,7 +28,7 @@ CpuLevel host_cpu() {
   return CpuLevel::v2;
 }
 
-ProcessResult run_process(const std::vector<std::string>& command, const std::string& log) {
+ProcessResult run_process(const std::vector<std::string>& command, const Redirections& files) {
   std::vector<char*> words;
   for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
   words.push_back(nullptr);
@@ -42,7 +42,12 @@ ProcessResult run_process(const std::vector<std::string>& command, const std::st
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  if (!log.empty()) posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log.c_str(), O_WRONLY | O_CREAT, 0600);
+  auto redirect = [&](int stream, const std::string& path, int mode) {
+    if (!path.empty()) posix_spawn_file_actions_addopen(&actions, stream, path.c_str(), mode, 0600);
+  };
+  redirect(STDIN_FILENO, files.input, O_RDONLY);
+  redirect(STDOUT_FILENO, files.output, O_WRONLY | O_CREAT | O_TRUNC);
+  redirect(STDERR_FILENO, files.errors, O_WRONLY | O_CREAT | O_TRUNC);
 
   pid_t child = 0;
   int error = posix_spawnp(&child, words[0], &actions, &attributes, words.data(), environ);

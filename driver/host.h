@@ -16,13 +16,17 @@ constexpr Target host_target = Target::x86_64_linux;
 
 CpuLevel host_cpu();
 
+// Files for a program's standard streams. An empty name leaves the stream as it is.
+struct Redirections {
+  std::string errors{}, output{}, input{};
+};
+
 struct ProcessResult {
   int start_error = 0;  // an errno value
   bool succeeded = false;
 };
 
 // Runs a program, found through PATH unless its name has a slash, and waits for it. No shell sees the words.
-// If `log` is not empty, the program's standard error goes to that file.
-ProcessResult run_process(const std::vector<std::string>& command, const std::string& log = "");
+ProcessResult run_process(const std::vector<std::string>& command, const Redirections& files = {});
 
 }  // namespace c0n::driver

@@ -31,28 +31,6 @@ std::string absolute_folder_of(const std::string& path) {
   return realpath(relative.c_str(), folder) ? folder : relative;
 }
 
-// A temporary folder for the files that pass to and from the system's linker.
-class LinkFolder {
-public:
-  static constexpr const char *program = "/program.o", *runtime = "/runtime.o", *executable = "/program", *log = "/log";
-
-  LinkFolder() {
-    const char* base = std::getenv("TMPDIR");
-    path = std::string(base && *base ? base : "/tmp") + "/c0n-XXXXXX";
-    if (!mkdtemp(path.data())) problem = fill("cannot make the folder '{}': {}", {path, std::strerror(errno)});
-  }
-  ~LinkFolder() {
-    for (const char* name : {program, runtime, executable, log}) unlink((path + name).c_str());
-    rmdir(path.c_str());
-  }
-
-  std::string path;
-  std::string problem;
-
-private:
-  InterruptsDeferred deferred_;
-};
-
 }  // namespace
 
 bool is_native_file(std::string_view path) {
@@ -105,10 +83,10 @@ void NativeCode::add(const std::string& path, bool is_the_systems) {
   libraries_.push_back(std::move(*library));
 }
 
-std::vector<std::string> NativeCode::linker_command(const std::string& folder) const {
+std::vector<std::string> NativeCode::linker_command(TemporaryFolder& folder) const {
   std::string compiler = options_.target == host_target ? "cc" : std::string(name_of(options_.target)) + "-gnu-gcc";
-  std::vector<std::string> command = {compiler, "-o", folder + LinkFolder::executable, folder + LinkFolder::program,
-                                      folder + LinkFolder::runtime};
+  std::vector<std::string> command = {compiler, "-o", folder.file("program"), folder.file("program.o"),
+                                      folder.file("runtime.o")};
   // cc would take a name that starts with '-' for an option, and one that starts with '@' for a file of options.
   for (const std::string& path : paths_) command.push_back(path[0] == '-' || path[0] == '@' ? "./" + path : path);
   for (const object::Library& library : libraries_)
@@ -132,24 +110,24 @@ std::optional<std::string> NativeCode::link_with_system_linker(object::Unit prog
   for (const object::UnitSymbol& symbol : program.symbols)
     if (symbol.section == object::Section::undefined) imports.push_back(symbol);
 
-  LinkFolder folder;
+  TemporaryFolder folder;
   std::string problem = folder.problem;
   if (problem.empty())
-    problem = write_file(folder.path + LinkFolder::program, object::write_object(std::move(program)).pieces());
-  if (problem.empty()) problem = write_file(folder.path + LinkFolder::runtime, {&runtime_object, 1});
+    problem = write_file(folder.file("program.o"), object::write_object(std::move(program)).pieces());
+  if (problem.empty()) problem = write_file(folder.file("runtime.o"), {&runtime_object, 1});
   if (!problem.empty()) {
     diagnostics_.error(Span{}, problem);
     return std::nullopt;
   }
 
-  std::vector<std::string> command = linker_command(folder.path);
-  ProcessResult result = run_process(command, folder.path + LinkFolder::log);
-  if (result.succeeded) return read_input(folder.path + LinkFolder::executable, diagnostics_);
+  std::vector<std::string> command = linker_command(folder);
+  ProcessResult result = run_process(command, {.errors = folder.file("log")});
+  if (result.succeeded) return read_input(folder.file("program"), diagnostics_);
   if (result.start_error != 0)
     diagnostics_.error(Span{}, fill("cannot run '{}': {}", {command[0], std::strerror(result.start_error)}))
         .hint("linking a .o or .a file needs a C compiler; a .so file does not");
   else
-    report_link_failure(read_input(folder.path + LinkFolder::log, diagnostics_).value_or(""), imports);
+    report_link_failure(read_input(folder.file("log"), diagnostics_).value_or(""), imports);
   return std::nullopt;
 }
 

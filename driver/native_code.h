@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "driver/options.h"
+#include "driver/output.h"
 #include "object/library.h"
 #include "object/unit.h"
 
@@ -31,7 +32,7 @@ public:
 
 private:
   void add(const std::string& path, bool is_the_systems);
-  std::vector<std::string> linker_command(const std::string& folder) const;
+  std::vector<std::string> linker_command(TemporaryFolder& folder) const;
   void report_link_failure(std::string_view log, const std::vector<object::UnitSymbol>& imports);
 
   const Options& options_;

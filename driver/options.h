@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -12,7 +13,7 @@
 namespace c0n::driver {
 
 enum class Action : uint8_t { compile, pack_archive, print_interface };
-enum class Emit : uint8_t { executable, object, runtime, assembly, ir };
+enum class Emit : uint8_t { executable, object, runtime, assembly, ir, llvm };
 
 struct Options {
   Action action = Action::compile;
@@ -27,7 +28,9 @@ struct Options {
   bool verbose = false;
   bool time_passes = false;
   bool execute = false;
+  bool compare = false;
   std::vector<std::string> program_arguments;
+  std::span<char* const> words;  // of the command line, after c0n's name
 };
 
 // Gives an exit status if there is nothing more to do: after --help, --version or a mistake, which it reports.

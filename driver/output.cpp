@@ -101,6 +101,20 @@ void print_error(std::string_view text) { write_all(STDERR_FILENO, {&text, 1}); 
 
 InterruptsDeferred::InterruptsDeferred() { block_signals({SIGINT, SIGTERM, SIGHUP, SIGQUIT}, &before_); }
 
+TemporaryFolder::TemporaryFolder() {
+  const char* base = std::getenv("TMPDIR");
+  path_ = std::string(base && *base ? base : "/tmp") + "/c0n-XXXXXX";
+  if (!mkdtemp(path_.data())) problem = fill("cannot make the folder '{}': {}", {path_, std::strerror(errno)});
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  if (!problem.empty()) return;
+  for (const std::string& path : files_) unlink(path.c_str());
+  rmdir(path_.c_str());
+}
+
+std::string TemporaryFolder::file(std::string_view name) { return files_.emplace_back((path_ + '/').append(name)); }
+
 void report_write_signals_as_errors() { block_signals({SIGPIPE, SIGXFSZ}, nullptr); }
 
 }  // namespace c0n::driver

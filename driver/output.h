@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace c0n::driver {
 
@@ -26,6 +27,22 @@ public:
 
 private:
   sigset_t before_;
+};
+
+// For the files that pass to and from another program. It goes with all that `file` has named.
+class TemporaryFolder {
+public:
+  TemporaryFolder();
+  ~TemporaryFolder();
+
+  std::string file(std::string_view name);
+
+  std::string problem;  // if it could not be made
+
+private:
+  InterruptsDeferred deferred_;
+  std::string path_;
+  std::vector<std::string> files_;
 };
 
 // Makes a closed pipe or a file size limit fail the write, instead of ending c0n without a word.

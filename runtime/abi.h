@@ -77,6 +77,9 @@ constexpr char alloc_array[] = "c0n_alloc_array";  // T[] (i32 count, u64 elemen
 constexpr char error[] = "c0n_error";  // noreturn (string): the error() statement
 constexpr char abort[] = "c0n_abort";  // noreturn (string): reports the message and ends with SIGABRT
 
+// noreturn (u32 Failure, string text): reports a failed check for code that has no site tables, which is LLVM's.
+constexpr char fail_check[] = "c0n_fail_check";
+
 constexpr char string_from_c[] = "c0n_string_from_c";  // string (const char*): a copy; NULL gives ""
 
 // What a program's own `extern fn` of the C name binds to, with the same signature.

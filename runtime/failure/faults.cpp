@@ -100,11 +100,10 @@ Signal describe_overflow(Message& message) {
 }
 
 // Gives the signal that ends the program.
-Signal describe_check(Report& report, const abi::Check& check, const Registers& registers) {
+Signal describe_check(Report& report, const abi::Check& check, const char* text, const Registers& registers) {
   Message& message = report.message;
   CheckedValue first = read_operand(check.first, check.is_wide, registers);
   CheckedValue second = read_operand(check.second, check.is_wide, registers);
-  const char* text = text_of(check.text);
   switch (check.failure) {
     case Failure::none:
     case Failure::null_pointer: describe_null(report); return Signal::segmentation;
@@ -143,7 +142,7 @@ Signal describe_stray_fault(Message& message, const Fault& fault) {
   Report report(Trace::from_trap(current_thread(), fault.registers));
   const abi::Check* check = fault.is_overflow ? nullptr : find_check(fault.registers.pc());
   Signal ending = fault.is_overflow  ? describe_overflow(report.message)
-                  : check != nullptr ? describe_check(report, *check, fault.registers)
+                  : check != nullptr ? describe_check(report, *check, text_of(check->text), fault.registers)
                                      : describe_stray_fault(report.message, fault);
   report.end_line();
   if (check != nullptr && check->failure == Failure::requires_clause) name_caller(report);
@@ -180,6 +179,17 @@ void on_fault(Signal signal, SignalInfo* info, SignalContext* context) {
 }
 
 }  // namespace
+
+extern "C" [[noreturn]] void c0n_fail_check(uint32_t kind, const char* text) {
+  probe_stack();
+  abi::Check check{};
+  check.failure = static_cast<Failure>(kind);
+  if (check.failure == Failure::divide_overflow) check.failure = Failure::divide;  // its width is not known
+  Report report(Trace::from_call(current_thread(), compiled_caller()));
+  Signal ending = describe_check(report, check, text, Registers{});
+  report.end_line();
+  report.finish(ending);
+}
 
 void catch_faults() {
   handle_signal(Signal::segmentation, on_fault);
