@@ -1,16 +1,15 @@
 """Differences between a way and the reference: finding one, shrinking its program, and naming the pass at fault."""
 
 import re
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from generator.program import TRIALS_PER_TEST, Program
 from generator.tree import SCALARS, SEQUENCE, TEXT, Node, Part
-from ways import OPTIONAL_PASSES, REFERENCE, Behaviour, Trial, Way, Workshop
+from ways import HANGS, REFERENCE, Behaviour, Trial, Way, Workshop
 
 SIMPLEST = {"int": "1", "long": "1L", "double": "1.0", "bool": "true", "char": "'a'"}
-SHRINKING_SECONDS = 60
+MOST_ATTEMPTS = 1500  # at a simpler program
 
 
 @dataclass(frozen=True)
@@ -68,6 +67,7 @@ class Finding:
         self.way = way
         self.reference = reference
         self.difference = difference
+        self.attempts = 0
 
     def shown_by(self, program: Program, way: Way) -> Difference | None:
         seen = self.workshop.observe(program, way)
@@ -77,13 +77,14 @@ class Finding:
         if self.difference.trial is None:
             return None
         expected = self.workshop.observe(program, self.reference)
-        if expected.refusal or any(trial.status == -1 for trial in expected.trials.values()):
+        if expected.refusal or any(trial.status == HANGS for trial in expected.trials.values()):
             return None
         found = compare(way, expected, seen)
         return found if found and found.kind == self.difference.kind else None
 
     def adopt(self, program: Program) -> bool:
         difference = self.shown_by(program, self.way)
+        self.attempts += 100 if "hangs" in self.difference.detail else 10 if self.way.is_costly else 1
         if difference:
             self.program, self.difference = program, difference
         return difference is not None
@@ -107,12 +108,11 @@ class Finding:
 
     def shrink(self) -> None:
         """Statements go first, and outer ones before inner, since they take most with them."""
-        deadline = time.monotonic() + SHRINKING_SECONDS
         for kinds in [(SEQUENCE, TEXT), (SEQUENCE, TEXT), SCALARS, (SEQUENCE, TEXT, *SCALARS)]:
             waiting = list(self.program.tests.values())
-            while waiting and time.monotonic() < deadline:
+            while waiting:
                 node = waiting.pop()
-                while node.kind in kinds and time.monotonic() < deadline and self.simplify(node):
+                while node.kind in kinds and self.attempts < MOST_ATTEMPTS and self.simplify(node):
                     pass
                 waiting += node.children()
 
@@ -120,8 +120,8 @@ class Finding:
         """Those without which the difference goes away."""
         if "-O0" in self.way.flags or self.way.through_llvm:
             return []
-        hides = (name for name in OPTIONAL_PASSES if not self.shown_by(self.program, self.way.plus(f"--disable-pass={name}")))
-        return list(hides)
+        ways = {name: self.way.plus(f"--disable-pass={name}") for name in self.workshop.optional_passes}
+        return [name for name, way in ways.items() if not self.shown_by(self.program, way)]
 
     def report(self) -> str:
         notes = [f"seed {self.program.seed}, built with {self.way}", *self.difference.detail.splitlines()]

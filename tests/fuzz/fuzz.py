@@ -5,6 +5,7 @@ A difference is shrunk and saved, with the passes that it needs. The exit status
 """
 
 import argparse
+import contextlib
 import random
 import re
 import resource
@@ -13,34 +14,38 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
 
 sys.dont_write_bytecode = True
+sys.path.append(str(Path(__file__).resolve().parents[1]))
 from findings import Finding, compare, reference_for, refusal  # noqa: E402
 from generator.program import HARNESS, generate  # noqa: E402
-from ways import OPTIONAL_PASSES, Way, Workshop  # noqa: E402
+from harness import C0N, ROOT  # noqa: E402
+from ways import Way, Workshop  # noqa: E402
 
-ROOT = Path(__file__).resolve().parents[2]
-
-
-def without_passes(dice: random.Random) -> Way:
-    return Way(tuple(f"--disable-pass={name}" for name in dice.sample(OPTIONAL_PASSES, dice.choice([1, 1, 2, 5]))))
-
-
-WAYS: dict[str, Callable[[random.Random], Way]] = {
-    "optimised": lambda dice: Way(("--explain",)),
-    "plain": lambda dice: Way(("-O0",)),
-    "passes": without_passes,
-    "v2": lambda dice: Way(("--cpu=x86-64-v2",)),
-    "v3": lambda dice: Way(("--cpu=x86-64-v3",)),
-    "v4": lambda dice: Way(("--cpu=x86-64-v4",)),
-    "contracts": lambda dice: Way(("-d",)),
-    "collector": lambda dice: Way(environment=(("C0N_GC_STRESS", str(dice.choice([20, 200]))),)),
-    "arm64": lambda dice: Way(("--target=aarch64-linux",)),
-    "arm64-plain": lambda dice: Way(("--target=aarch64-linux", "-O0")),
-    "llvm": lambda dice: Way(("--emit=llvm",)),
+# Each way, with its flags and the share of the programs that it is tried on.
+WAYS = {
+    "optimised": ("--explain", 1.0),
+    "passes": ("", 0.25),
+    "plain": ("-O0", 0.08),
+    "v2": ("--cpu=x86-64-v2", 0.12),
+    "v3": ("--cpu=x86-64-v3", 0.2),
+    "contracts": ("-d", 0.06),
+    "collector": ("", 0.06),
+    "arm64": ("--target=aarch64-linux", 0.08),
+    "arm64-plain": ("--target=aarch64-linux -O0", 0.01),
+    "llvm": ("--emit=llvm", 0.005),
 }
+
+
+def choose_way(name: str, dice: random.Random, passes: list[str]) -> Way:
+    flags = WAYS[name][0].split()
+    environment = {"C0N_THREADS": dice.choice("1237")}
+    if name == "passes":
+        flags.append("--disable-pass=" + ",".join(dice.sample(passes, dice.choice([1, 1, 2, 5]))))
+    if name == "collector":
+        environment["C0N_GC_STRESS"] = dice.choice(["20", "200"])
+    return Way(("--verify", *flags), environment=tuple(environment.items()))
 
 
 class Campaign:
@@ -56,7 +61,9 @@ class Campaign:
         dice = random.Random(seed)
         self.counts["programs"] += 1
         expected = {}
-        for way in (WAYS[name](dice) for name in self.arguments.ways):
+        for name in self.arguments.ways or [name for name, (_, share) in WAYS.items() if dice.random() < share]:
+            way = choose_way(name, dice, self.workshop.optional_passes)
+            self.counts[f"tests built as '{name}'"] += len(program.tests)
             reference = reference_for(way)
             if reference not in expected:
                 expected[reference] = self.workshop.observe(program, reference)
@@ -75,10 +82,9 @@ class Campaign:
 
     def record(self, finding: Finding) -> None:
         seed, kind = finding.program.seed, finding.difference.kind
-        self.workshop.run_seconds, patience = 2, self.workshop.run_seconds
         finding.isolate()
         if finding.difference.trial is not None:
-            kind += f" with {(finding.needed_passes() or [str(finding.way)])[0]}"
+            kind += f" with {' '.join(finding.needed_passes() or finding.way.flags)}"
         self.differences[kind] += 1
         print(f"seed {seed}: {kind}", flush=True)
         if self.differences[kind] <= self.arguments.keep:
@@ -88,7 +94,6 @@ class Campaign:
             path = self.arguments.findings / f"{seed}.c0n"
             path.write_text(finding.report())
             print(f"  shrunk to {path}", flush=True)
-        self.workshop.run_seconds = patience
 
     def summarise(self) -> None:
         shown = [self.remarks] * self.arguments.remarks + [self.counts, self.differences]
@@ -98,12 +103,12 @@ class Campaign:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--compiler", type=Path, default=ROOT / "build/c0n")
+    parser.add_argument("--compiler", type=Path, default=Path(C0N))
     parser.add_argument("--seed", type=int, default=random.randrange(10**9), help="the first; by default any")
     parser.add_argument("--count", type=int, default=10**9, help="how many programs")
     parser.add_argument("--seconds", type=float, default=600, help="start no program after this long")
     parser.add_argument("--tests", type=int, default=12, help="independent tests in each program")
-    parser.add_argument("--ways", nargs="+", choices=WAYS, default=["optimised", "plain", "passes", "v2"])
+    parser.add_argument("--ways", nargs="+", choices=WAYS, help="try these on every program, not a sample of all")
     parser.add_argument("--keep", type=int, default=2, help="how many findings of one kind to shrink and save")
     parser.add_argument("--findings", type=Path, default=ROOT / "build/findings", help="the folder for them")
     parser.add_argument("--remarks", action="store_true", help="count what --explain says of the programs")
@@ -121,10 +126,12 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         shutil.copy(HARNESS, folder)
         campaign = Campaign(arguments, Workshop(arguments.compiler.resolve(), Path(folder)))
-        for seed in range(arguments.seed, arguments.seed + arguments.count):
-            if time.monotonic() > deadline:
-                break
-            campaign.try_seed(seed)
+        print(f"from seed {arguments.seed}", flush=True)
+        with contextlib.suppress(KeyboardInterrupt):
+            for seed in range(arguments.seed, arguments.seed + arguments.count):
+                if time.monotonic() > deadline:
+                    break
+                campaign.try_seed(seed)
     campaign.summarise()
     return 1 if campaign.differences else 0
 

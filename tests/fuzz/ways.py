@@ -2,21 +2,21 @@
 
 import os
 import re
+import resource
+import signal
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 from generator.program import Program
+from harness import QEMU
+from through_clang import build_commands
 
-COMPILE_SECONDS = 60
-RUN_SECONDS = 10
-QEMU = ("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu")
-CLANG = ("clang-22", "-O3", "-march=native", "-w")
-OPTIONAL_PASSES = """
-    vectorize unroll unroll-short carry addressing rotate division unswitch version hoist jump-tables stack-objects
-    split-objects inline-recursion tail-calls if-convert devirtualize thread-jumps ranges memory value-numbering inline
-    branches dead-code simplify
-""".split()  # the most particular first, so that the first whose absence hides a fault is likely to hold it
+# Limits are on processor time, so that a busy machine makes no findings. Only a deadlock meets the one on the clock.
+COMPILE_SECONDS = 30
+RUN_SECONDS = 3
+CLOCK_SECONDS = 600
+HANGS = -signal.SIGKILL
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,10 @@ class Way:
     @property
     def through_llvm(self) -> bool:
         return "--emit=llvm" in self.flags
+
+    @property
+    def is_costly(self) -> bool:
+        return self.through_llvm or "--target=aarch64-linux" in self.flags
 
 
 REFERENCE = Way(("-O0",), veiled=True)
@@ -54,54 +58,59 @@ class Behaviour:
 
 
 def gist(report: str) -> str:
-    """A failure's line and message, less what veiling changes: the column and the text of a condition."""
-    return re.sub(r"(?<=failed).*", "", re.sub(r"^.*?(\w+\.c0n:\d+):\d+", r"\1", report.partition("\n")[0]))
+    """A failure's line and message, less what may differ: the column, a condition's text, and why an array is empty."""
+    line = re.sub(r"^.*?(\w+\.c0n:\d+):\d+", r"\1", re.sub(r".* note: .*\n", "", report).partition("\n")[0])
+    return re.sub(r"(?<=failed).*|the array was never allocated.*|index \S+ is out .* of length 0$", "", line)
 
 
 class Workshop:
     """Builds and runs programs in one folder, which holds the harness."""
 
     def __init__(self, compiler: Path, folder: Path) -> None:
-        self.compiler = compiler
+        self.compiler = str(compiler)
         self.folder = folder
-        self.run_seconds: float = RUN_SECONDS
+        refusal = self.run([self.compiler, "--disable-pass=?"], COMPILE_SECONDS).stderr
+        self.optional_passes = refusal.partition("the choices are ")[2].strip().split(", ")
+
+    def run(
+        self, command: list[str], seconds: int, input: str = "", environment: dict[str, str] | None = None
+    ) -> "subprocess.CompletedProcess[str]":
+        pipe = subprocess.PIPE
+        with subprocess.Popen(
+            command, cwd=self.folder, env=environment, stdin=pipe, stdout=pipe, stderr=pipe, encoding="latin-1"
+        ) as process:
+            resource.prlimit(process.pid, resource.RLIMIT_CPU, (seconds, seconds))
+            try:
+                output, errors = process.communicate(input, CLOCK_SECONDS)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                output, errors = process.communicate()
+        return subprocess.CompletedProcess(command, process.returncode, output, errors)
 
     def observe(self, program: Program, way: Way) -> Behaviour:
         (self.folder / "program.c0n").write_text(program.text(way.veiled))
+        arguments = [*way.flags, "program.c0n"]
+        commands = [[self.compiler, *arguments, "-o", "program"]]
+        if way.through_llvm:
+            commands = build_commands(self.compiler, arguments, self.folder, "program")
         remarks = ""
-        for command in self.build_commands(way):
-            try:
-                done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=COMPILE_SECONDS)
-            except subprocess.TimeoutExpired:
-                return Behaviour({}, refusal="the compiler hangs")
+        for command in commands:
+            done = self.run(command, COMPILE_SECONDS)
             if done.returncode != 0:
                 return Behaviour({}, refusal=f"status {done.returncode}: {done.stderr}")
             remarks += done.stdout + done.stderr
         return Behaviour(self.run_trials(way), remarks)
 
-    def build_commands(self, way: Way) -> list[list[str]]:
-        compile = [str(self.compiler), "--verify", *way.flags, "program.c0n", "-o"]
-        if not way.through_llvm:
-            return [[*compile, "program"]]
-        return [
-            [*compile, "program.ll"],
-            [str(self.compiler), "--emit=runtime", "-o", "runtime.o"],
-            [*CLANG, "program.ll", "runtime.o", "-lm", "-o", "program"],
-        ]
-
     def run_trials(self, way: Way) -> dict[int, Trial]:
-        command = [*(QEMU if "--target=aarch64-linux" in way.flags else ()), "./program"]
-        environment = os.environ | dict(way.environment)
+        is_emulated = "--target=aarch64-linux" in way.flags
+        command = [*(QEMU if is_emulated else ()), "./program"]
+        environment = {"PATH": os.environ["PATH"], "C0_BACKTRACE_LIMIT": "0", **dict(way.environment)}
         trials: dict[int, Trial] = {}
         first = 0
         while True:
-            try:
-                done = subprocess.run(
-                    command, cwd=self.folder, env=environment, input="." * first + "\n", capture_output=True,
-                    encoding="latin-1", timeout=self.run_seconds,
-                )  # fmt: skip
-            except subprocess.TimeoutExpired:
-                return trials | {first: Trial("", -1, "it hangs, in this trial or a later one")}
+            done = self.run(command, RUN_SECONDS * (10 if is_emulated else 1), "." * first + "\n", environment)
+            if done.returncode == HANGS:
+                return trials | {first: Trial("", HANGS, "it hangs, in this trial or a later one")}
             seen = {int(number): output for number, output in re.findall(r"trial (\d+): (.*)", done.stdout)}
             trials |= {number: Trial(output) for number, output in seen.items()}
             if done.returncode == 0:
