@@ -20,6 +20,9 @@ Lowerer::Lowerer(Program& program, Symbols& symbols, Foreign& foreign, Definitio
 
 void Lowerer::run() {
   build_.set_location(function_.span.begin);
+  // A node makes a little less than one value. A nested function's nodes are counted in the outer one's already.
+  if (function_.kind == FunctionKind::ordinary)
+    build_.function().reserve_values(node(function_.body).number * 7 / 8 + 8);
   if (function_.spawns) open_spawn_frame();
   Values arguments;
   bind_inputs(arguments);

@@ -215,21 +215,22 @@ NodeId Parser::reject_expression() {
   return program_.add_node(NodeKind::invalid, found.span);
 }
 
+// At a `<` after the name, which may be a comparison instead.
+Type Parser::parse_arguments_of_generic(Name name) {
+  const Global& global = program_.find_global(name, view_);
+  const Type placeholders = global.kind == GlobalKind::builtin ? global.type : program_[global.function].type_arguments;
+  if (placeholders == Type::none) return Type::none;
+  // A variable may hide the generic, so a type has to follow.
+  Lexer ahead = lexer_;
+  Lexeme first = ahead.next();
+  if (first.kind == Token::left_paren) first = ahead.next();
+  return starts_type(first) ? parse_type_arguments(name, placeholders) : Type::none;
+}
+
 NodeId Parser::parse_name() {
   const Lexeme name = advance();
-  Type arguments = Type::none;
-  if (at(Token::less)) {
-    const Global& global = program_.find_global(name.name, view_);
-    const Type placeholders =
-        global.kind == GlobalKind::builtin ? global.type : program_[global.function].type_arguments;
-    // A variable may hide the generic, so a type has to follow.
-    Lexer ahead = lexer_;
-    if (placeholders != Type::none && is_c0n()) {
-      Lexeme first = ahead.next();
-      if (first.kind == Token::left_paren) first = ahead.next();
-      if (starts_type(first)) arguments = parse_type_arguments(name.name, placeholders);
-    }
-  } else if (at(Token::left_paren) && Names::keyword(name.name) == Token::sizeof_ && starts_type(peek())) {
+  const Type arguments = at(Token::less) && is_c0n() ? parse_arguments_of_generic(name.name) : Type::none;
+  if (at(Token::left_paren) && Names::keyword(name.name) == Token::sizeof_ && starts_type(peek())) {
     require(Standard::c0n, name.span, "'sizeof'");
     stall();
   }

@@ -29,21 +29,10 @@ Lexer::Lexer(const Sources& sources, File file, Location start, Standard standar
   cursor_ = pointer_to(start);
 }
 
-Lexeme Lexer::next() {
-  while (true) {
-    const char* begin = cursor_;
-    while (*begin == ' ') ++begin;
-    cursor_ = begin;
-    if (is_word_byte(*begin) && !is_digit(*begin)) return word();
-    const Token token = symbol();
-    if (token != Token::none) return {token, Name::none, {location_of(begin), location_of(cursor_)}};
-  }
-}
-
-Lexeme Lexer::word() {
+inline Lexeme Lexer::word() {
   const char* begin = cursor_;
   const char* end = begin;
-  uint32_t hash = 0;
+  uint64_t hash = 0;
   while (is_word_byte(*end)) hash = Names::mix(hash, *end++);
   cursor_ = end;
   const Name name = names_->intern({begin, end}, hash);
@@ -52,7 +41,7 @@ Lexeme Lexer::word() {
   return {is_reserved ? keyword : Token::name, name, {location_of(begin), location_of(end)}};
 }
 
-inline Token Lexer::symbol() {
+[[gnu::always_inline]] inline Token Lexer::symbol() {
   using enum Token;
   const char* at = cursor_;
   switch (*at) {
@@ -99,6 +88,17 @@ inline Token Lexer::symbol() {
     case '#': return this->directive();
     case '\\': return backslash_word();
     default: return is_digit(*at) ? this->number() : this->stray();
+  }
+}
+
+Lexeme Lexer::next() {
+  while (true) {
+    const char* begin = cursor_;
+    while (*begin == ' ' || (*begin == '\n' && annotation_ != Annotation::line)) ++begin;
+    cursor_ = begin;
+    if (is_word_byte(*begin) && !is_digit(*begin)) return word();
+    const Token token = symbol();
+    if (token != Token::none) return {token, Name::none, {location_of(begin), location_of(cursor_)}};
   }
 }
 

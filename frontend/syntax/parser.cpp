@@ -46,15 +46,6 @@ Parser::Parser(Program& program, View view, Location start, Type type_arguments)
   token_ = lexer_.next();
 }
 
-Lexeme Parser::advance() {
-  const Lexeme taken = token_;
-  if (stalled()) return taken;
-  previous_end_ = taken.span.end;
-  previous_kind_ = taken.kind;
-  token_ = lexer_.next();
-  return taken;
-}
-
 void Parser::expect_closing(Token kind, Span opening) {
   if (accept(kind)) return;
   const Report report = missing(kind);

@@ -42,7 +42,14 @@ private:
   bool at_word(std::string_view word) const { return at(Token::name) && lexer_.text(token_.span) == word; }
   bool stalled() const { return at(Token::stop); }
   bool is_c0n() const { return unit_.standard == Standard::c0n; }
-  Lexeme advance();
+  Lexeme advance() {
+    const Lexeme taken = token_;
+    if (stalled()) return taken;
+    previous_end_ = taken.span.end;
+    previous_kind_ = taken.kind;
+    token_ = lexer_.next();
+    return taken;
+  }
   Lexeme peek() const { return Lexer(lexer_).next(); }
   bool accept(Token kind) { return at(kind) && (advance(), true); }
   bool accept_word(std::string_view word) { return at_word(word) && (advance(), true); }
@@ -112,6 +119,7 @@ private:
   NodeId parse_field(NodeId operand);
   NodeId parse_call(NodeId callee);
   NodeId parse_primary();
+  Type parse_arguments_of_generic(Name name);
   NodeId parse_name();
   NodeId parse_parenthesized();
   NodeId parse_operator_call(NodeKind kind, bool takes_type, bool takes_value);

@@ -13,6 +13,7 @@ bool is_clause_keyword(Token kind) {
 
 NodeId Parser::parse_block() {
   const Span opening = token_.span;
+  const uint32_t first_node = program_.nodes.size();
   expect(Token::left_brace);
   NodeList statements;
   while (!stalled() && !at(Token::right_brace) && !at(Token::end)) {
@@ -26,7 +27,9 @@ NodeId Parser::parse_block() {
   if (at(Token::end) && syntax_errors_ > 0) stall();
   if (at(Token::end)) fail(opening, "this '{' is never closed").hint("a '}' is missing somewhere after it");
   advance();
-  return make(NodeKind::block, opening.begin, statements.first);
+  const NodeId block = make(NodeKind::block, opening.begin, statements.first);
+  node(block).number = int32_t(index_of(block) - first_node);
+  return block;
 }
 
 NodeId Parser::parse_statement() {

@@ -24,10 +24,18 @@ class Names {
 public:
   Names();
 
-  static constexpr uint32_t mix(uint32_t hash, char byte) { return hash * 33 + static_cast<unsigned char>(byte); }
+  static constexpr uint64_t mix(uint64_t hash, char byte) { return hash * 129 + static_cast<unsigned char>(byte); }
 
-  // The text must outlive this object. `hash` is `mix` folded over it, starting from 0.
-  Name intern(std::string_view text, uint32_t hash);
+  // The text must be ASCII, and outlive this object. `hash` is `mix` folded over it, starting from 0.
+  Name intern(std::string_view text, uint64_t hash) {
+    for (uint32_t at = home(hash);; at = (at + 1) & mask_) {
+      const Slot& slot = slots_[at];
+      if (slot.hash == hash && slot.length == text.size() &&
+          (text.size() <= longest_exact || this->text(slot.name) == text))
+        return slot.name;
+      if (slot.name == Name::none) return add(at, text, hash);
+    }
+  }
   Name intern(std::string_view text);
 
   std::string_view text(Name name) const { return {entries_[name].text, entries_[name].length}; }
@@ -46,15 +54,21 @@ private:
     Binding binding;
   };
   struct Slot {
-    uint32_t hash = 0;
+    uint64_t hash = 0;
+    uint32_t length = UINT32_MAX;
     Name name = Name::none;
   };
 
-  uint32_t home(uint32_t hash) const { return (hash * 0x9E3779B97F4A7C15) >> 32 & (slots_.size() - 1); }
+  // Up to this length the hash does not overflow, so no two names share one.
+  static constexpr size_t longest_exact = 9;
+
+  uint32_t home(uint64_t hash) const { return (hash * 0x9E3779B97F4A7C15) >> 36 & mask_; }
+  Name add(uint32_t slot, std::string_view text, uint64_t hash);
   void grow();
 
   StableTable<Name, Entry> entries_;
   std::vector<Slot> slots_;
+  uint32_t mask_;
 };
 
 }  // namespace c0n::frontend

@@ -1,6 +1,7 @@
 // The two containers behind the front end's tables.
 #pragma once
 
+#include <bit>
 #include <cassert>
 #include <cstdint>
 #include <memory>
@@ -21,8 +22,9 @@ public:
   StableTable() { add({}); }
 
   Id add(const T& row) {
-    if (size_ % chunk_rows == 0) add_chunk();
-    new (chunks_.back().get() + size_ % chunk_rows) T(row);
+    if (size_ % chunk_rows == 0) [[unlikely]]
+      add_chunk();
+    new (free_row_++) T(row);
     return Id(size_++);
   }
   T& operator[](Id id) const {
@@ -33,15 +35,19 @@ public:
   IdRange<Id> ids() const { return IdRange<Id>(size_); }
 
 private:
-  static constexpr uint32_t chunk_rows = 256;
+  static constexpr uint32_t chunk_rows = std::bit_floor(4096 / sizeof(T));
 
   struct Release {
     void operator()(T* chunk) const { ::operator delete(chunk); }
   };
 
-  [[gnu::noinline]] void add_chunk() { chunks_.emplace_back(static_cast<T*>(::operator new(sizeof(T) * chunk_rows))); }
+  [[gnu::noinline]] void add_chunk() {
+    free_row_ = static_cast<T*>(::operator new(sizeof(T) * chunk_rows));
+    chunks_.emplace_back(free_row_);
+  }
 
   std::vector<std::unique_ptr<T, Release>> chunks_;
+  T* free_row_ = nullptr;
   uint32_t size_ = 0;
 };
 
