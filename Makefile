@@ -86,7 +86,10 @@ build/obj/%.o: %.cpp | build/standard.h.gch
 	@mkdir -p $(@D)
 	$(CXX) $(FLAGS) $(if $(FEATURES),$(FEATURES) -include build/standard.h) $(CXXFLAGS) -MMD -MP -c $< -o $@
 
-build/obj/driver/command_line.o: private FEATURES :=
+# These use libraries that throw. The code for JSON is large, and no compile waits for it.
+JSON_OBJECTS := $(call objects_of,driver/json_diagnostics.cpp driver/lsp/server.cpp)
+build/obj/driver/command_line.o $(JSON_OBJECTS): private FEATURES :=
+$(JSON_OBJECTS): private CXXFLAGS += -Os
 # With precompiled headers GCC 12 sees an overflow in moving a long std::string.
 build/obj/frontend/lower/foreign.o: private FLAGS += -Wno-array-bounds -Wno-stringop-overread
 
@@ -117,6 +120,8 @@ run-tests: build/c0n build/unit-tests build/macho-run
 	build/unit-tests
 	tests/run_file_tests.py
 	@for script in $(sort $(wildcard tests/*/*_test.py)); do echo $$script; PYTHONPATH=tests python3 $$script || exit; done
+
+include tests/sanitize/sanitize.mk
 
 # ---- Lint. A stamp in build/lint/ stands for each check that has passed.
 

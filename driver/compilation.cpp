@@ -10,6 +10,8 @@
 #include "driver/compare.h"
 #include "driver/files.h"
 #include "driver/host.h"
+#include "driver/json_diagnostics.h"
+#include "driver/lsp/server.h"
 #include "driver/output.h"
 #include "driver/source_archive.h"
 #include "ir/text/llvm.h"
@@ -59,8 +61,10 @@ int Compilation::run() {
     case Action::compile: compile(); break;
     case Action::pack_archive: pack_archive(); break;
     case Action::print_interface: print_interface(); break;
+    case Action::serve_editor:
+      if (gather_inputs()) return lsp::serve(options_.frontend);
   }
-  if (!diagnostics_.all().empty()) print_error(diagnostics_.render(sources_, wants_colour()));
+  show_diagnostics();
   if (options_.time_passes) print_error(Stage::timing_report());
   if (diagnostics_.has_errors()) return 1;
   bool has_program = options_.action == Action::compile && !options_.frontend.only_typecheck;
@@ -76,8 +80,8 @@ bool Compilation::choose_target() {
   return true;
 }
 
-bool Compilation::read_program() {
-  Stage stage("front end");
+bool Compilation::gather_inputs() {
+  options_.frontend.embedded_libraries = libraries_;
   std::vector<frontend::Input>& inputs = options_.frontend.inputs;
   for (const std::string& path : options_.files) {
     report_progress("reading {}", path);
@@ -88,12 +92,15 @@ bool Compilation::read_program() {
     else
       inputs.push_back({path, std::nullopt});
   }
-  if (diagnostics_.has_errors() || !check(inputs.empty() ? "there is no source file among the inputs" : ""))
-    return false;
+  return !diagnostics_.has_errors();
+}
+
+bool Compilation::read_program() {
+  Stage stage("front end");
+  const std::vector<frontend::Input>& inputs = options_.frontend.inputs;
+  if (!gather_inputs() || !check(inputs.empty() ? "there is no source file among the inputs" : "")) return false;
   if (inputs.size() == 1 && inputs[0].path.ends_with(".ir")) return read_ir(inputs[0].path);
 
-  std::vector<frontend::Library> libraries = embedded_libraries();
-  options_.frontend.embedded_libraries = libraries;
   frontend::Result result = frontend::compile(options_.frontend, sources_, diagnostics_, module_);
   if (!check(print(result.ast)) || !result.succeeded) return false;
   if (options_.emit == Emit::executable && !options_.frontend.only_typecheck)
@@ -222,6 +229,13 @@ void Compilation::write_text(std::string_view text) {
     write({&text, 1});
   else
     check(print(text));
+}
+
+void Compilation::show_diagnostics() const {
+  if (options_.json_diagnostics)
+    print_error(diagnostics_as_json(diagnostics_, sources_));
+  else if (!diagnostics_.all().empty())
+    print_error(diagnostics_.render(sources_, wants_colour()));
 }
 
 // Reports the problem, if there is one.

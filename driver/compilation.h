@@ -18,6 +18,7 @@ private:
   // A step that fails leaves an error in the diagnostics. Those that give a bool give whether to go on.
   void compile();
   bool choose_target();
+  bool gather_inputs();
   bool read_program();
   bool read_ir(const std::string& path);
   void optimise();
@@ -29,6 +30,7 @@ private:
   void pack_archive();
   void print_interface();
   int execute();
+  void show_diagnostics() const;
 
   std::string output_path() const;
   bool may_overwrite(const std::string& path);
@@ -43,6 +45,7 @@ private:
   NativeCode native_code_;
   const BackEnd* back_end_ = nullptr;
   EmbeddedRuntime runtime_;
+  std::vector<frontend::Library> libraries_ = embedded_libraries();
   ir::Module module_;
 };
 

@@ -45,6 +45,11 @@ void set_standard(Request& request, Value value) {
   request.options.frontend.standard = static_cast<frontend::Standard>(choose(request, "--standard", value, names));
 }
 
+void set_diagnostics(Request& request, Value value) {
+  static constexpr std::string_view names[] = {"text", "json"};
+  request.options.json_diagnostics = names[choose(request, "--diagnostics", value, names)] == "json";
+}
+
 // `bare` asks cc0 for a runtime with no collector. A program cannot tell, so it gets the usual one.
 void set_runtime(Request& request, Value value) {
   static constexpr std::string_view names[] = {"c0rt", "bare", "unsafe"};
@@ -119,6 +124,9 @@ constexpr Flag flag_table[] = {
      [](Request& request, Value) { request.options.frontend.check_purity = false; }},
     {checking, 0, "standard", "NAME", "c0, c1 or c0n, whatever the files' extensions say", set_standard},
     {checking, 'r', "runtime", "NAME", "c0rt (default), bare (the same), or unsafe (no safety checks)", set_runtime},
+    {checking, 0, "diagnostics", "FORMAT", "text (default), or json for editors and autograders", set_diagnostics},
+    {checking, 0, "lsp", "", "be a language server on standard input and output",
+     [](Request& request, Value) { request.options.action = Action::serve_editor; }},
 
     {linking, 'l', "library", "NAME", "use a C0 library, or else the C library libNAME",
      [](Request& request, Value value) { request.options.frontend.libraries.push_back(value); }},
@@ -178,6 +186,7 @@ void finish(Request& request) {
   };
   if (!request.chose_cpu) options.cpu = host_cpu();
   forbid(request.chose_cpu && options.target != Target::x86_64_linux, "--cpu applies only to --target=x86_64-linux");
+  if (options.action == Action::serve_editor) return;
   forbid(options.files.empty() && options.emit != Emit::runtime, "no input files; try 'c0n --help'");
   forbid(options.action != Action::compile && options.files.size() > 1, "-g and -i take one file and no others");
   forbid(options.output && options.output->empty(), "the name after -o is empty");

@@ -12,7 +12,7 @@
 
 namespace c0n::driver {
 
-enum class Action : uint8_t { compile, pack_archive, print_interface };
+enum class Action : uint8_t { compile, pack_archive, print_interface, serve_editor };
 enum class Emit : uint8_t { executable, object, runtime, assembly, ir, llvm };
 
 struct Options {
@@ -24,6 +24,7 @@ struct Options {
   CpuLevel cpu = CpuLevel::v2;
   frontend::Options frontend;  // but for its inputs and embedded libraries
   ir::PipelineOptions pipeline;
+  bool json_diagnostics = false;
   bool debug = false;
   bool verbose = false;
   bool time_passes = false;

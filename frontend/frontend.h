@@ -53,6 +53,11 @@ struct Options {
   bool safety_checks = true;  // off under `-r unsafe`
   bool only_typecheck = false;
   bool dump_ast = false;
+
+  // For an editor.
+  std::vector<Input> unsaved;       // texts that stand in for the files at these normalised paths
+  bool is_partial = false;          // `main` and other functions may be defined in files that are not given
+  bool checks_past_errors = false;  // gives types to all that it can, at the price of false errors
 };
 
 struct Result {

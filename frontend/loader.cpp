@@ -7,9 +7,11 @@
 #include <cstring>
 #include <filesystem>
 
+#include "frontend/check/purity.h"
 #include "frontend/syntax/parser.h"
 #include "frontend/syntax/style.h"
 #include "frontend/tree/suggestions.h"
+#include "support/timing.h"
 
 namespace c0n::frontend {
 namespace {
@@ -97,7 +99,14 @@ void Loader::report_unknown_library(std::string_view name, Span use) {
 }
 
 void Loader::load_file(const std::string& path, const std::optional<std::string>& given_text, Unit unit, Span use) {
-  if (!loaded_.insert(std::filesystem::path(path).lexically_normal().string()).second) return;
+  const auto [normal_path, is_new] = loaded_.insert(std::filesystem::path(path).lexically_normal().string());
+  if (!is_new) return;
+  for (const Input& input : program_.options.unsaved)
+    if (input.path == *normal_path) return read_source(input.path, input.text, unit, use);
+  read_source(path, given_text, unit, use);
+}
+
+void Loader::read_source(const std::string& path, const std::optional<std::string>& given_text, Unit unit, Span use) {
   std::string text = given_text.value_or("");
   int problem = given_text ? 0 : read_file(path, text);
   if (program_.sources.total_bytes() + text.size() > max_source_bytes) problem = EFBIG;
@@ -155,10 +164,11 @@ bool Loader::is_plain_text(const std::string& path, std::string_view text, Span 
 void Loader::read_unit(const Unit& unit) {
   const UnitId id = program_.units.add(unit);
   Parser parser(program_, {id}, program_.sources.start(unit.file));
-  while (program_.diagnostics.error_count() <= Diagnostics::max_kept) {
+  while (program_.diagnostics.error_count() <= Diagnostics::max_kept || program_.options.checks_past_errors) {
     const size_t earlier_diagnostics = program_.diagnostics.all().size();
     Declaration declaration = parser.parse_head();
     if (declaration.kind == DeclarationKind::end_of_file) return;
+    program_.declaration_starts.push_back(declaration.start);
     if (declaration.kind == DeclarationKind::use_library || declaration.kind == DeclarationKind::use_file) {
       follow_use(declaration, unit);
     } else {
@@ -183,6 +193,14 @@ void Loader::follow_use(const Declaration& declaration, const Unit& from) {
     report_unknown_library(declaration.used, declaration.span);
   }
   --depth_;
+}
+
+void read_program(Program& program, Result& result) {
+  const Stage stage("parse-and-check");
+  Checker checker(program);
+  Loader(program, checker, result).load_all();
+  checker.finish();
+  if (program.options.check_purity && !program.diagnostics.has_errors()) check_purity(program);
 }
 
 }  // namespace c0n::frontend

@@ -22,6 +22,7 @@ private:
   std::string find_on_path(std::string_view name, std::initializer_list<const char*> extensions) const;
   void report_unknown_library(std::string_view name, Span use);
   void load_file(const std::string& path, const std::optional<std::string>& text, Unit unit, Span use);
+  void read_source(const std::string& path, const std::optional<std::string>& text, Unit unit, Span use);
   bool choose_standard(const std::string& path, Unit& unit, Span use);
   bool is_plain_text(const std::string& path, std::string_view text, Span use);
   void read_unit(const Unit& unit);
@@ -34,5 +35,8 @@ private:
   std::unordered_set<std::string> loaded_;  // normalised paths, and libraries as "<name>"
   uint32_t depth_ = 0;
 };
+
+// Loads and checks everything, which leaves the program ready for lowering unless it has errors.
+void read_program(Program& program, Result& result);
 
 }  // namespace c0n::frontend

@@ -4,7 +4,6 @@
 #include "support/diagnostics.h"
 
 #include <algorithm>
-#include <cctype>
 
 namespace c0n {
 namespace {
@@ -25,12 +24,6 @@ bool is_control(char byte) { return static_cast<unsigned char>(byte) < ' ' || by
 size_t character_start(std::string_view text, size_t offset) {
   while (offset > 0 && offset < text.size() && continues_character(text[offset])) --offset;
   return std::min(offset, text.size());
-}
-
-size_t word_end(std::string_view line, size_t begin) {
-  size_t end = begin;
-  while (end < line.size() && (std::isalnum(static_cast<unsigned char>(line[end])) || line[end] == '_')) ++end;
-  return std::max(end, begin + 1);
 }
 
 // A line as it is shown, and the columns to underline.
@@ -102,9 +95,7 @@ private:
     const std::string_view line = sources_.line(at.file, at.line);
     const size_t line_offset = line.data() - sources_.text(at.file).data();
     const size_t begin = index_of(span.begin) - index_of(sources_.start(at.file)) - line_offset;
-    const size_t end =
-        span.end > span.begin ? begin + index_of(span.end) - index_of(span.begin) : word_end(line, begin);
-    const Quote quoted = quote(line, begin, end);
+    const Quote quoted = quote(line, begin, begin + sources_.text(sources_.extent(span)).size());
 
     std::string gutter = std::to_string(at.line);
     gutter.insert(0, gutter.size() < 5 ? 5 - gutter.size() : 0, ' ');

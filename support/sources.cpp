@@ -6,7 +6,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cerrno>
+#include <cstring>
+#include <span>
 
 namespace c0n {
 namespace {
@@ -32,8 +35,27 @@ int read_all(int descriptor, std::string& text) {
   return 0;
 }
 
-uint32_t count_below(const std::vector<uint32_t>& sorted, uint32_t limit) {
+uint32_t count_below(std::span<const uint32_t> sorted, uint32_t limit) {
   return std::lower_bound(sorted.begin(), sorted.end(), limit) - sorted.begin();
+}
+
+// The same, but quicker if the count is near the guess.
+uint32_t count_below(std::span<const uint32_t> sorted, uint32_t limit, uint32_t guess) {
+  constexpr uint32_t near = 32;
+  const bool is_near =
+      guess >= near && guess + near < sorted.size() && sorted[guess - near] < limit && limit <= sorted[guess + near];
+  return is_near ? guess - near + count_below(sorted.subspan(guess - near, 2 * near), limit)
+                 : count_below(sorted, limit);
+}
+
+bool is_ascii(std::string_view text) {
+  uint64_t all_bits = 0;
+  for (uint64_t word; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
+    std::memcpy(&word, text.data(), sizeof word);
+    all_bits |= word;
+  }
+  for (const unsigned char byte : text) all_bits |= byte;
+  return (all_bits & 0x8080808080808080) == 0;
 }
 
 }  // namespace
@@ -46,6 +68,11 @@ int read_file(const std::string& path, std::string& text) {
   return error;
 }
 
+std::string_view without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view mark = "\xEF\xBB\xBF";
+  return text.substr(text.starts_with(mark) ? mark.size() : 0);
+}
+
 File Sources::add(std::string path, std::string text) {
   auto owned = std::make_unique<std::string>(std::move(text));
   const File file = add_borrowed(std::move(path), *owned);
@@ -54,8 +81,7 @@ File Sources::add(std::string path, std::string text) {
 }
 
 File Sources::add_borrowed(std::string path, std::string_view text) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  text = without_byte_order_mark(text);
   Entry entry;
   entry.path = std::move(path);
   entry.text = text;
@@ -79,9 +105,7 @@ const Sources::Entry& Sources::indexed(File file) const {
   for (size_t end = text.find('\n'); end != std::string_view::npos; end = text.find('\n', end + 1))
     entry.line_starts.push_back(end + 1);
 
-  unsigned char all_bits = 0;
-  for (const char byte : text) all_bits |= byte;
-  if (all_bits < 0x80) return entry;
+  if (is_ascii(text)) return entry;
   for (uint32_t offset = 0; offset < text.size(); ++offset)
     if ((text[offset] & 0xC0) == 0x80) entry.continuation_bytes.push_back(offset);
   return entry;
@@ -92,7 +116,7 @@ Position Sources::position(Location location) const {
   if (file == File::none) return {};
   const Entry& entry = indexed(file);
   const uint32_t offset = index_of(location) - index_of(entry.start);
-  const uint32_t line = count_below(entry.line_starts, offset + 1);
+  const uint32_t line = last_line_ = count_below(entry.line_starts, offset + 1, last_line_);
   const uint32_t line_start = entry.line_starts[line - 1];
   const uint32_t hidden =
       count_below(entry.continuation_bytes, offset) - count_below(entry.continuation_bytes, line_start);
@@ -113,6 +137,15 @@ std::string_view Sources::text(Span span) const {
   if (file == File::none || span.end < span.begin) return {};
   const Entry& entry = files_[file];
   return entry.text.substr(index_of(span.begin) - index_of(entry.start), index_of(span.end) - index_of(span.begin));
+}
+
+Span Sources::extent(Span span) const {
+  if (span.begin == Location::none) return span;
+  const std::string_view rest = text(Span{span.begin, Location(UINT32_MAX)});
+  size_t size = span.end > span.begin ? index_of(span.end) - index_of(span.begin) : 0;
+  if (size == 0)
+    while (size < rest.size() && (std::isalnum(static_cast<unsigned char>(rest[size])) || rest[size] == '_')) ++size;
+  return {span.begin, span.begin + uint32_t(rest.substr(0, std::max<size_t>(size, 1)).find_last_not_of("\r\n") + 1)};
 }
 
 std::string Sources::describe(Location location) const {

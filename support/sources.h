@@ -36,6 +36,8 @@ constexpr uint32_t max_source_bytes = 64U << 20;
 // Reads a whole file. Gives 0, or an errno value: EFBIG if it holds more than max_source_bytes.
 int read_file(const std::string& path, std::string& text);
 
+std::string_view without_byte_order_mark(std::string_view text);
+
 class Sources {
 public:
   // Both drop a leading byte-order mark. Borrowed text must outlive this object, and be followed by a NUL.
@@ -58,6 +60,8 @@ public:
   // Without its line ending.
   std::string_view line(File file, uint32_t number) const;
   std::string_view text(Span span) const;
+  // What to mark for a span: the word there if it is empty, and nothing of a line's ending or past the file's.
+  Span extent(Span span) const;
   // "path:line:column"
   std::string describe(Location location) const;
 
@@ -75,6 +79,7 @@ private:
 
   Table<File, Entry> files_;
   uint32_t next_start_ = 1;
+  mutable uint32_t last_line_ = 0;  // places are mostly asked about in the order of the text
 };
 
 }  // namespace c0n

@@ -106,6 +106,8 @@ private:
 
   // generics.cpp
   bool complete_instance(StructId id);
+  // Gives whether the instances so far are within the limit on their size.
+  bool add_instance_size(uint32_t size, Name generic, Span span);
   FunctionId instantiate(FunctionId generic, Type arguments, Span use);
   Type infer_type_arguments(FunctionId generic, const Node& call);
   void match(Type pattern, Type actual, TypeList& bindings) const;
@@ -234,6 +236,7 @@ private:
   bool is_too_deep_ = false;
   std::vector<FunctionId> pending_;
   uint32_t instance_count_ = 0;
+  uint32_t instance_size_ = 0;  // in nodes and fields
   PairMap<FunctionId, Type, FunctionId> instances_;
   PairMap<FunctionId, Type, FunctionId> typedef_layers_;
   PairMap<Name, FunctionId, Name> unknown_names_;  // reported once per function

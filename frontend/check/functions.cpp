@@ -106,7 +106,7 @@ void Checker::define_function(FunctionId id, const Declaration& declaration) {
     if (!in_library) function.view.horizon = GlobalId(program_.globals.size() - 1);
   } else if (in_library) {
     function.is_pending = declaration.has_body || program_.options.check_contracts;
-  } else if (declaration.has_body && !function.has_errors) {
+  } else if (declaration.has_body && (!function.has_errors || program_.options.checks_past_errors)) {
     function.contracts = declaration.contracts;
     function.body = declaration.body;
     check_function(id);
@@ -197,6 +197,7 @@ void Checker::read_pending(FunctionId id) {
   Function& function = program_[id];
   Function& source = function.generic == FunctionId::none ? function : program_[function.generic];
   if (!source.is_defined || source.has_errors) return;
+  const uint32_t nodes_before = program_.nodes.size();
   const size_t first_diagnostic = program_.diagnostics.all().size();
   const uint32_t errors_before = program_.diagnostics.error_count();
   view_ = function.view = source.view;
@@ -207,10 +208,12 @@ void Checker::read_pending(FunctionId id) {
   function.parameters = declaration.members;
   function.contracts = declaration.contracts;
   function.body = declaration.body;
-  if (!declaration.has_errors) check_function(id);
+  const bool fits = function.generic == FunctionId::none ||
+                    add_instance_size(program_.nodes.size() - nodes_before, function.name, function.span);
+  if (fits && !declaration.has_errors) check_function(id);
   source.has_been_read = true;
   // One bad instance says enough about a generic.
-  source.has_errors = program_.diagnostics.error_count() > errors_before;
+  source.has_errors = !fits || program_.diagnostics.error_count() > errors_before;
   for (Diagnostic& diagnostic : program_.diagnostics.since(first_diagnostic)) note_instantiation(id, diagnostic);
 }
 
@@ -221,7 +224,7 @@ void Checker::finish() {
       mention(id, program_[id].first_use);
   // Reading one function may add others.
   for (size_t next = 0; next < pending_.size(); ++next) read_pending(pending_[next]);
-  if (!program_.has_gaps) report_undefined();
+  if (!program_.has_gaps && !program_.options.is_partial) report_undefined();
 }
 
 void Checker::report_undefined() {

@@ -156,13 +156,12 @@ public:
   NodeRange list(NodeId first) const { return {nodes, first}; }
 
   NodeId add_node(NodeKind kind, Span span, NodeId first = NodeId::none, NodeId second = NodeId::none) {
-    const NodeId id = nodes.add({});
-    Node& node = nodes[id];
+    Node node;
     node.kind = kind;
     node.span = span;
     node.first = first;
     node.second = second;
-    return id;
+    return nodes.add(node);
   }
   FunctionId add_function(FunctionKind kind, Name name, Span span, Type type, View view);
   VariableList add_list(std::span<const VariableId> items);
@@ -204,6 +203,7 @@ public:
   FunctionId main = FunctionId::none;
   // The conditions of the contracts in the command line's function definitions, whose calls must be pure.
   std::vector<NodeId> defined_contracts;
+  std::vector<Location> declaration_starts;
   std::string ast;  // under --dump-ast
   // Some declarations could not be read, so a name that seems to be missing is no news.
   bool has_gaps = false;
