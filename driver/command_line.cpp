@@ -150,7 +150,7 @@ std::optional<int> parse_command_line(int argc, char** argv, Options& options) {
   }
   finish(request);
   if (request.mistake.empty()) return std::nullopt;
-  print_error(fill("c0n: error: {}\n", {request.mistake}));
+  print_error("c0n: error: " + request.mistake + '\n');
   return 1;
 }
 

@@ -9,7 +9,7 @@ from generator.tree import SCALARS, SEQUENCE, TEXT, Node, Part
 from ways import HANGS, REFERENCE, Behaviour, Trial, Way, Workshop
 
 SIMPLEST = {"int": "1", "long": "1L", "double": "1.0", "bool": "true", "char": "'a'"}
-MOST_ATTEMPTS = 1500  # at a simpler program
+MOST_ATTEMPTS = 400  # at a simpler program
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,9 @@ class Difference:
 def refusal(reason: str) -> Difference:
     lines = reason.strip().splitlines()
     telling = next((line for line in lines if re.search("error|invalid|fault", line)), lines[-1])
-    return Difference(re.sub(r"\S*\d+", "N", telling)[:100], telling)
+    if "internal error" in telling and lines.index(telling) > 0:
+        telling = lines[lines.index(telling) - 1] + telling
+    return Difference(re.sub(r" while compiling.*|\d+", "", telling)[:150], telling)
 
 
 def compare_trials(way: Way, number: int, expected: Trial | None, seen: Trial | None) -> Difference | None:
@@ -46,12 +48,7 @@ def compare(way: Way, expected: Behaviour, seen: Behaviour) -> Difference | None
 
 def simpler_parts(node: Node) -> Iterator[list[Part]]:
     """What a node might hold instead. Much of it will not compile, which is soon found out."""
-    if node.kind == SEQUENCE:
-        count = len(node.parts)
-        if count > 3:
-            yield from (node.parts[: count // 2], node.parts[count // 2 :])
-        yield from (node.parts[:at] + node.parts[at + 1 :] for at in reversed(range(count)))
-    elif node.kind == TEXT:
+    if node.kind == TEXT:
         for child in node.children():
             if child.kind == SEQUENCE:
                 yield [child]
@@ -84,7 +81,7 @@ class Finding:
 
     def adopt(self, program: Program) -> bool:
         difference = self.shown_by(program, self.way)
-        self.attempts += 100 if "hangs" in self.difference.detail else 10 if self.way.is_costly else 1
+        self.attempts += 100 if "hangs" in self.difference.detail else 3 if self.way.is_costly else 1
         if difference:
             self.program, self.difference = program, difference
         return difference is not None
@@ -97,24 +94,29 @@ class Finding:
         if (trial := self.difference.trial) is not None:
             self.adopt(replace(self.program, trials=range(trial % TRIALS_PER_TEST, trial % TRIALS_PER_TEST + 1)))
 
-    def simplify(self, node: Node) -> bool:
-        before = node.parts
-        for parts in list(simpler_parts(node)):
-            node.parts = parts
-            if self.adopt(self.program):
-                return True
+    def try_parts(self, node: Node, parts: list[Part]) -> bool:
+        before, node.parts = node.parts, parts
+        if self.attempts < MOST_ATTEMPTS and self.adopt(self.program):
+            return True
         node.parts = before
         return False
 
+    def simplify(self, node: Node) -> None:
+        if node.kind != SEQUENCE:
+            while any(self.try_parts(node, parts) for parts in list(simpler_parts(node))):
+                pass
+        elif len(node.parts) < 3 or not self.try_parts(node, []):
+            for at in reversed(range(len(node.parts))):  # uses go before declarations
+                self.try_parts(node, node.parts[:at] + node.parts[at + 1 :])
+
     def shrink(self) -> None:
         """Statements go first, and outer ones before inner, since they take most with them."""
-        for kinds in [(SEQUENCE, TEXT), (SEQUENCE, TEXT), SCALARS, (SEQUENCE, TEXT, *SCALARS)]:
+        for kinds in [(SEQUENCE,), (SEQUENCE, TEXT), SCALARS, (SEQUENCE, TEXT)]:
             waiting = list(self.program.tests.values())
-            while waiting:
-                node = waiting.pop()
-                while node.kind in kinds and self.attempts < MOST_ATTEMPTS and self.simplify(node):
-                    pass
-                waiting += node.children()
+            for node in waiting:
+                if node.kind in kinds:
+                    self.simplify(node)
+                waiting += reversed(node.children())
 
     def needed_passes(self) -> list[str]:
         """Those without which the difference goes away."""

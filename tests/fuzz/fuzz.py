@@ -60,6 +60,7 @@ class Campaign:
         program = generate(seed, self.arguments.tests)
         dice = random.Random(seed)
         self.counts["programs"] += 1
+        self.counts["parallel loops"] += program.text().count("*/ parallel")
         expected = {}
         for name in self.arguments.ways or [name for name, (_, share) in WAYS.items() if dice.random() < share]:
             way = choose_way(name, dice, self.workshop.optional_passes)
@@ -70,6 +71,9 @@ class Campaign:
             if reason := expected[reference].refusal:
                 return self.record(Finding(self.workshop, program, reference, reference, refusal(reason)))
             seen = self.workshop.observe(program, way)
+            while seen.refusal and (refused := program.drop_refused_loops(seen.refusal)):
+                self.counts["parallel loops that were refused"] += refused
+                seen = self.workshop.observe(program, way)
             self.count_remarks(seen.remarks)
             self.counts["trials"] += len(seen.trials)
             self.counts["trials that end in a failure"] += sum(trial.status != 0 for trial in seen.trials.values())
@@ -83,7 +87,7 @@ class Campaign:
     def record(self, finding: Finding) -> None:
         seed, kind = finding.program.seed, finding.difference.kind
         finding.isolate()
-        if finding.difference.trial is not None:
+        if finding.difference.trial is not None and self.arguments.keep:
             kind += f" with {' '.join(finding.needed_passes() or finding.way.flags)}"
         self.differences[kind] += 1
         print(f"seed {seed}: {kind}", flush=True)
@@ -109,7 +113,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--seconds", type=float, default=600, help="start no program after this long")
     parser.add_argument("--tests", type=int, default=12, help="independent tests in each program")
     parser.add_argument("--ways", nargs="+", choices=WAYS, help="try these on every program, not a sample of all")
-    parser.add_argument("--keep", type=int, default=2, help="how many findings of one kind to shrink and save")
+    parser.add_argument("--keep", type=int, default=1, help="how many findings of one kind to shrink and save")
     parser.add_argument("--findings", type=Path, default=ROOT / "build/findings", help="the folder for them")
     parser.add_argument("--remarks", action="store_true", help="count what --explain says of the programs")
     parser.add_argument("--show", action="store_true", help="only print the program of the seed")

@@ -63,9 +63,8 @@ def displaced(scope: Scope, span: Range) -> Loop:
     """Counts far from zero, where the limit may wrap."""
     dice, i = scope.dice, span.name
     base = dice.pick(["x", "y", "(-5)", "(-2147483648)", f"(2147483647 - {span.bound})", spell("int", 2**31 - 20)])
-    start = f"{base} + {span.least}"
-    test = "!=" if span.least == 0 and dice.chance(0.4) else "<"
-    return enter(scope, span, f"({i} - {base})", f"for (int {i} = {start}; {i} {test} {base} + {span.bound}; {i}++) {{\n$\n}}")
+    head = f"for (int {i} = {base}; {i} {dice.pick(['<', '<', '!='])} {base} + {span.bound}; {i}++)"
+    return enter(scope, Range(i, 0, span.bound), f"({i} - {base})", head + " {\n$\n}")
 
 
 def runaway(scope: Scope, span: Range) -> Loop:

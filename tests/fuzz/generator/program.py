@@ -1,11 +1,12 @@
 """A whole program: independent tests, and a `main` that hands them to the harness."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from .functions import test
 from .scope import Dice
-from .tree import Node, render, sequence
+from .tree import PARALLEL, Node, render, sequence
 
 HARNESS = Path(__file__).with_name("harness.c0n")
 TRIALS_PER_TEST = 10
@@ -25,6 +26,13 @@ class Program:
         ]
         main = sequence("fn main() -> int {", "let first = first_trial();", *calls, "return 0;", "}")
         return render(sequence(f'#use "{HARNESS.name}"', *self.tests.values(), main), veiled)
+
+    def drop_refused_loops(self, errors: str) -> int:
+        """Makes sequential the parallel loops that the compiler's messages quote, and counts them."""
+        marks = set(re.findall(r"/\*i\d+\*/", errors))
+        for node in (node for test in self.tests.values() for node in test.walk() if marks and node.kind == PARALLEL):
+            node.parts = [part for part in node.parts if not any(mark in str(part) for mark in marks)]
+        return len(marks)
 
 
 def generate(seed: int, test_count: int) -> Program:

@@ -2,7 +2,7 @@
 
 import itertools
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
@@ -102,6 +102,7 @@ class Scope:
     can_break: bool = False
     can_continue: bool = False
     lanewise: bool = False  # keep to what a vector loop can do
+    forms: "dict[Callable[[Scope], Node], float] | None" = None  # the only statements allowed, in parallel code
     shared: Node | None = None  # an int expression to repeat, for value numbering to find
 
     def inner(self) -> "Scope":

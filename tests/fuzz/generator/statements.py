@@ -58,7 +58,7 @@ def assignment(scope: Scope) -> Node:
 
 def store(scope: Scope) -> Node:
     type = scalar_type(scope)
-    target = place(scope, type, 1)
+    target = None if scope.forms else place(scope, type, 1)
     return update(scope, target, type) if target else assignment(scope)
 
 
@@ -274,7 +274,9 @@ LANEWISE: dict[Form, float] = {store: 6, reduction: 5, declaration: 1.5, conditi
 
 
 def statement(scope: Scope, forms: dict[Form, float] | None = None) -> Node:
+    forms = scope.forms or forms
     if scope.nesting >= DEEPEST_NESTING:
         forms = forms or SIMPLE
     forms = forms or (LANEWISE if scope.lanewise else NESTED if scope.nesting else OUTERMOST)
-    return scope.dice.styled(forms)(scope)
+    choose = scope.dice.weighted if scope.forms else scope.dice.styled
+    return choose(forms)(scope)
