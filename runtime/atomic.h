@@ -52,9 +52,10 @@ private:
 
 class SpinLock {
 public:
+  // Acquire: see what the last holder wrote. The relaxed load only spares the line needless writes.
+  bool try_lock() { return !held_.load(relaxed) && !held_.exchange(true, acquire); }
   void lock() {
-    // Acquire: see what the last holder wrote. The relaxed load only spares the line needless writes.
-    for (Backoff backoff; held_.load(relaxed) || held_.exchange(true, acquire);) backoff.wait();
+    for (Backoff backoff; !try_lock();) backoff.wait();
   }
   void unlock() { held_.store(false, release); }  // release: publish what was written under the lock
 

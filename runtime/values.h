@@ -44,4 +44,10 @@ private:
   unsigned first_;
 };
 
+// A function value that captures nothing, whose code therefore takes C's calls.
+template <class Signature>
+struct PlainFunction {
+  Signature* code;
+};
+
 }  // namespace c0n::runtime

@@ -48,6 +48,9 @@ inline char* stack_pointer() {
 [[gnu::always_inline]] inline void spill_registers() { asm volatile("" : : : "rbx", "r12", "r13", "r14", "r15"); }
 
 inline void relax_processor() { asm volatile("pause"); }
+
+// A clock that is quick to read, for judging short spans. Its rate is right to within a factor of two.
+inline uint64_t rough_nanoseconds() { return __builtin_ia32_rdtsc() / 3; }
 inline uintptr_t without_signature(uintptr_t return_address) { return return_address; }
 
 // Orders earlier stores before later ones, for other threads too.
@@ -93,6 +96,12 @@ inline char* stack_pointer() {
 
 inline void relax_processor() { asm volatile("isb"); }  // `yield` takes no time on most cores
 inline void store_fence() { asm volatile("dmb ishst" : : : "memory"); }
+
+inline uint64_t rough_nanoseconds() {
+  uint64_t ticks, per_second;
+  asm volatile("mrs %0, cntvct_el0\n mrs %1, cntfrq_el0" : "=r"(ticks), "=r"(per_second));
+  return ticks * ((1'000'000'000 + per_second - 1) / per_second);
+}
 
 // libSystem, and glibc where it is built so, signs the return addresses that it saves. The instruction is xpaclri,
 // which a processor that cannot sign skips.
