@@ -23,8 +23,8 @@ def refusal(reason: str) -> Difference:
     lines = reason.strip().splitlines()
     telling = next((line for line in lines if re.search("error|invalid|fault", line)), lines[-1])
     if "internal error" in telling and lines.index(telling) > 0:
-        telling = lines[lines.index(telling) - 1] + telling
-    return Difference(re.sub(r" while compiling.*|\d+", "", telling)[:150], telling)
+        telling = f"{lines[lines.index(telling) - 1]}; {telling}"
+    return Difference(re.sub(r" while compiling.*|\d+\b", "", telling)[:150], telling)
 
 
 def compare_trials(way: Way, number: int, expected: Trial | None, seen: Trial | None) -> Difference | None:

@@ -31,7 +31,7 @@ def linear_index(scope: Scope, counter: Counter) -> str:
     dice, at = scope.dice, counter.position
     other = dice.pick(scope.counters)
     forms = [f"{counter.bound} - 1 - {at}", f"({at} + x) - x", f"{at} - 2147483647 + k + 2147483647 - k", f"{at} / 2"]
-    if not counter.spans_array and not other.spans_array:
+    if not any(each.spans_array or "*" in each.bound for each in (counter, other)):
         forms += [f"2 * {at}", f"2 * {at} + 1", f"{at} * 3 + k", f"({at} << 1) + m", f"{at} + {other.position}"]
         forms += [f"n + 20 - {at}", f"{at} * (k & 3)", f"{at} * 65536 * 65536 + {at}"]
     if (counter.bound, other.bound) == ("n", "m"):

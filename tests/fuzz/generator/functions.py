@@ -1,6 +1,7 @@
 """Functions: tests, the helpers that they call, and recursions of the shapes that become loops."""
 
-from .expressions import argument, digest, value
+from .expressions import argument, call_of, digest, value
+from .parallel import READ_ONLY, parallel_statement, spawn_and_call
 from .scope import MOST_STEPS, SIZES, Dice, Routine, Scope, Variable
 from .statements import DEEPEST_NESTING, SIMPLE, block, declaration
 from .tree import Node, Part, listed, node, sequence, text
@@ -85,6 +86,19 @@ def recursion(dice: Dice, parameters: tuple[Variable, ...], routines: list[Routi
     return routine, define(routine, sequence(start, work, last))
 
 
+def digest_of_call(scope: Scope, routine: Routine) -> Part:
+    return "0" if routine.result == "void" else digest(routine.result, call_of(scope, routine, 1))
+
+
+def forking_recursion(dice: Dice, parameters: tuple[Variable, ...], routines: list[Routine]) -> tuple[Routine, Node]:
+    """It changes no memory, so it has no race; but it may print and fail."""
+    routine = Routine(dice.fresh("fork"), parameters, dice.pick(["int", "int", "long", "double"]), 200)
+    scope = open_scope(dice, routine, [])
+    scope.steps, scope.forms = 1, READ_ONLY
+    start = text("if (k <= 1) {\nreturn $;\n}", value(scope, routine.result))
+    return routine, define(routine, sequence(start, spawn_and_call(scope, routine)))
+
+
 def test(dice: Dice, name: str) -> Node:
     """Defines `name(inputs)` and all that it calls."""
     dice.change_style()
@@ -93,7 +107,8 @@ def test(dice: Dice, name: str) -> Node:
     routines: list[Routine] = []
     definitions = []
     for _ in range(dice.pick([0, 0, 0, 1, 1, 2, 3])):
-        callee, definition = dice.pick([helper, helper, recursion])(dice, choose_parameters(dice, on_hand), routines)
+        kind = dice.weighted({helper: 6, recursion: 3, forking_recursion: 1})
+        callee, definition = kind(dice, choose_parameters(dice, on_hand), routines)
         routines.append(callee)
         definitions.append(definition)
 
@@ -101,6 +116,10 @@ def test(dice: Dice, name: str) -> Node:
     starts = sequence(*(declaration(scope) for _ in range(dice.between(1, 3))))
     results = scope.variables[len(routine.parameters) + 1 :]
     body = block(scope, dice.pick([1, 2, 2, 3, 4, 6]))
+    if dice.chance(0.15):
+        body.parts.append(parallel_statement(scope))
+    if routines and dice.chance(0.5):
+        body.parts.append(text("sum += $;", digest_of_call(scope, dice.pick(routines))))
     mixes = sequence(*(text("sum = sum * 31 + $;", digest(each.type, each.name)) for each in results))
     arguments = ", ".join(f"inputs->{each.name}" for each in routine.parameters)
     entry = f"fn {name}(inputs: Inputs*) -> int {{\nreturn {routine.name}({arguments});\n}}"

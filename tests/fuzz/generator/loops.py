@@ -153,7 +153,7 @@ COUNTED = {
 def loop(scope: Scope) -> Loop:
     dice = scope.dice
     fixed = dice.pick([1, 2, 3, 4, 4, 5, 8, 9, 16, 17])
-    bounds = {"n": 10, "m": 3, "k": 1, str(fixed): 3, f"\\length({scope.any('int[]')})": 1}
+    bounds = {"n": 10, "n * m": 3, "m": 3, "k": 1, str(fixed): 3, f"\\length({scope.any('int[]')})": 1}
     if scope.counters and scope.counters[-1].bound == "m":
         bounds["n"] = 30
     steps = {bound: SIZES.get(bound, LONGEST_ARRAY) for bound in bounds} | {str(fixed): fixed}

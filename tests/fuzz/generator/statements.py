@@ -1,13 +1,15 @@
 """Statements. Every function has a variable `sum`, into which each block mixes the variables that it declared."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from .expressions import (
     COMPARISONS, FIELDS, any_divisor, call_of, digest, expression, index, place, scalar_type, shift_count, value,
 )  # fmt: skip
+from .kernels import kernel
 from .literals import WIDTHS, any_number, integer, literal, spell
 from .loops import loop
-from .scope import MOST_STEPS, Routine, Scope, Variable
+from .scope import MOST_STEPS, Counter, Routine, Scope, Variable
 from .tree import SCALARS, Node, Part, sequence, text
 
 Form = Callable[[Scope], Node]
@@ -153,6 +155,28 @@ def loop_nest(scope: Scope) -> Node:
     return head.around(sequence(*before, inner, block(head.inside, scope.dice.between(0, 1), SIMPLE)))
 
 
+def serial_lanes(scope: Scope) -> Node:
+    """An inner loop that works on one lane's variables, and which lanes may leave at different times."""
+    dice = scope.dice
+    if len(scope.counters) > 1 or not scope.affords(9):
+        return store(scope)
+    start = declaration(scope)
+    own, j = scope.variables[-1], dice.fresh("i")
+    inside = scope.inner()
+    inside.steps *= 9
+    inside.variables = [replace(each, assignable=each is own) for each in inside.variables]
+    inside.counters = dice.some([*scope.counters, Counter(j, j, "m")], 2)
+    steps = [update(inside, own.name, own.type) for _ in range(dice.between(1, 2))]
+    steps += [store(inside)] * dice.chance(0.2) + [text("if ($) break;", value(inside, "bool"))] * dice.chance(0.4)
+    bound = dice.pick(["m", "m", "9", text("($ & 7)", value(scope, "int"))])
+    result = text("$ += $;", place(scope, "int", 0) or "A[0]", digest(own.type, own.name))
+    return sequence(start, text(f"for {j} in 0..$ {{\n$\n}}", bound, sequence(*dice.some(steps, 4))), result)
+
+
+def textbook_loop(scope: Scope) -> Node:
+    return kernel(scope) if scope.affords(MOST_STEPS) else lanewise_loop(scope)
+
+
 def jump(scope: Scope) -> Node:
     ways = [text("break;")] * 2 * scope.can_break + [text("continue;")] * 2 * scope.can_continue
     if scope.result:
@@ -269,8 +293,12 @@ def pressure(scope: Scope) -> Node:
 SIMPLE: dict[Form, float] = {assignment: 5, store: 5, reduction: 3, jump: 0.7, output: 0.5, call_statement: 1}
 FLAT = SIMPLE | {declaration: 3, swap: 0.7, guarded_access: 1, new_object: 1, small_array: 0.4, alias: 1}
 NESTED = FLAT | {conditional: 4, correlated: 1, chain: 0.6, any_loop: 2, lanewise_loop: 2, closure: 0.7}
-OUTERMOST = NESTED | {any_loop: 8, lanewise_loop: 14, loop_nest: 6, pressure: 0.7, closure: 2, call_statement: 3}
-LANEWISE: dict[Form, float] = {store: 6, reduction: 5, declaration: 1.5, conditional: 1, assignment: 0.3}
+OUTERMOST = NESTED | {
+    any_loop: 8, lanewise_loop: 14, loop_nest: 6, textbook_loop: 8, pressure: 0.7, closure: 2, call_statement: 3,
+}  # fmt: skip
+LANEWISE: dict[Form, float] = {
+    store: 6, reduction: 5, declaration: 1.5, conditional: 1.5, assignment: 0.5, jump: 0.7, serial_lanes: 1.5,
+}  # fmt: skip
 
 
 def statement(scope: Scope, forms: dict[Form, float] | None = None) -> Node:
