@@ -32,6 +32,7 @@ public:
   // The type that each tag of a void* stands for. Tag 0 means no tag.
   std::vector<StringId> tag_names{StringId::empty};
   std::vector<ParallelLoop> parallel_loops;
+  SourceNotes source_notes;
   // The functions that hold a parallel_for or a spawn_frame.
   std::vector<FunctionId> parallel_functions;
   // Set by the optimiser: the functions to emit, callees before their callers except within a recursion.

@@ -80,6 +80,7 @@ void lower(Program& program, ir::Module& module) {
   for (FunctionId id = symbols.take_queued(); id != FunctionId::none; id = symbols.take_queued())
     Lowerer(program, symbols, foreign, definitions, id).run();
   foreign.finish();
+  if (!module.parallel_loops.empty()) symbols.write_source_notes();
 }
 
 }  // namespace c0n::frontend

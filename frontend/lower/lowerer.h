@@ -78,6 +78,8 @@ private:
   void lower_loop(const Node& loop, VariableId counter = VariableId::none, Value high = Value::none);
   void lower_return(Value result);
   void lower_contract(const Node& contract);
+  ir::Value next_value() const { return ir::Value(build_.function().value_count()); }
+  ir::CodeRange code_since(ir::Value first) const { return {symbols_.function(id_), first, next_value()}; }
   void lower_check(const Node& statement, abi::Failure failure);
   void check_condition(const Node& condition, const Node& statement, abi::Failure failure, ir::StringId text);
   void stop();
@@ -125,7 +127,7 @@ private:
   Value allocate_record(uint32_t slots);
   void lower_captured(const Node& block);
   ir::ParallelLoop describe(const Node& construct);
-  void lower_loop_bounds(const Node& loop, Values& operands);
+  ir::CodeRange lower_loop_bounds(const Node& loop, Values& operands);
   void open_clause(const Node& clause, Values& operands, uint32_t& total_count);
   ir::Place shared_place(const Node& clause);
   void close_clause(const Node& clause, Value totals, uint32_t& total_count);

@@ -135,29 +135,26 @@ ir::ParallelLoop Lowerer::describe(const Node& construct) {
   }
   if (construct.kind == NodeKind::region) return loop;
 
-  const Node& head = node(node(construct.first).first);
-  const VariableId counter = node(head.third).variable;
-  const bool has_element = program_[counter].is_element();
-  loop.repeats_bound = !has_element && node(head.first).has(Node::implicit);
-  loop.counter_name = name_of(counter);
-  for (const VariableId variable : program_[program_[construct.function].captures])
-    loop.capture_names.push_back(has_element && variable == Variable::array(counter)
-                                     ? std::string(program_.sources.text(node(head.first).span))
-                                     : name_of(variable));
+  loop.counter_name = name_of(node(node(node(construct.first).first).third).variable);
   return loop;
 }
 
-void Lowerer::lower_loop_bounds(const Node& loop, Values& operands) {
+// Gives the code that the plain loop would repeat.
+ir::CodeRange Lowerer::lower_loop_bounds(const Node& loop, Values& operands) {
   using namespace ir::loop_operand;
   const Node& head = node(loop.first);
   const Node& source = node(head.first);
+  ir::CodeRange repeated;
   if (loop.kind == NodeKind::for_range) {
     operands[low] = value(source.first);
+    const Value first = next_value();
     operands[high] = value(source.second);
+    if (source.has(Node::implicit)) repeated = code_since(first);
   } else {
     operands[high] = build_.length(definitions_[Variable::array(node(head.third).variable)] = value(source));
   }
   if (head.second != NodeId::none && program_.options.check_contracts) operands[may_split] = build_.i32(0);
+  return repeated;
 }
 
 void Lowerer::open_clause(const Node& clause, Values& operands, uint32_t& total_count) {
@@ -196,7 +193,7 @@ void Lowerer::lower_parallel(const Node& construct) {
   const Node& pool = node(construct.second);
   const Value chosen_pool = pool.kind == NodeKind::pool ? value(pool.first) : Value::none;
   Values operands{Value::none, build_.i32(0), build_.i32(0), Value::none, build_.null(), build_.i32(1)};
-  if (is_loop) lower_loop_bounds(loop, operands);
+  const ir::CodeRange repeated_bound = is_loop ? lower_loop_bounds(loop, operands) : ir::CodeRange();
   locate(construct);
   operands[totals] = allocate_record(program_[program_[construct.function].carried].size());
   uint32_t total_count = 0;
@@ -208,6 +205,7 @@ void Lowerer::lower_parallel(const Node& construct) {
   operands[body] = build_.closure(outlined_function(construct), captures);
   auto& loops = symbols_.module().parallel_loops;
   loops.push_back(describe(construct));
+  loops.back().repeated_bound = repeated_bound;
   build_.emit({.op = Op::parallel_for, .subject = uint32_t(loops.size() - 1)}, operands);
   note_parallel_function();
 

@@ -247,7 +247,10 @@ void Lowerer::lower_return(Value result) {
 }
 
 void Lowerer::lower_contract(const Node& contract) {
-  if (program_.options.check_contracts) lower_check(contract, failure_of(contract.op));
+  if (!program_.options.check_contracts) return;
+  const Value first = next_value();
+  lower_check(contract, failure_of(contract.op));
+  symbols_.module().source_notes.contracts.push_back(code_since(first));
 }
 
 void Lowerer::lower_check(const Node& statement, abi::Failure failure) {

@@ -101,7 +101,9 @@ ir::Effects Symbols::effects(const Function& function) const {
 
 ir::MemoryClass Symbols::memory_class(Type root, bool is_element, uint32_t offset) {
   ir::MemoryClass& known = memory_classes_.slot(root, 2 * offset + is_element);
-  if (known == ir::MemoryClass{}) known = module_.add_memory_class();
+  if (known != ir::MemoryClass{}) return known;
+  known = module_.add_memory_class();
+  parts_.push_back({known, root, offset});
   return known;
 }
 

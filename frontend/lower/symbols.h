@@ -42,15 +42,27 @@ public:
   uint32_t tag(Type type, Span use);
   ir::StringId string(const Node& literal);
 
+  // Once everything is lowered.
+  void write_source_notes();
+
 private:
   struct Entry {
     ir::FunctionId with_body = ir::FunctionId::none;
     ir::FunctionId external = ir::FunctionId::none;
   };
 
+  struct Part {
+    ir::MemoryClass memory;
+    Type root;
+    uint32_t offset;
+  };
+
   Entry& entry(FunctionId id);
   ir::Declaration declaration(std::string name, Type signature, Location location) const;
   ir::Effects effects(const Function& function) const;
+  std::string field_name(Part part) const;
+  std::string capture_name(const Function& function, VariableId variable) const;
+  bool follows_pointers(const Function& external) const;
 
   Program& program_;
   ir::Module& module_;
@@ -59,6 +71,7 @@ private:
   size_t next_queued_ = 0;
   std::vector<StaticValue> static_values_;
   PairMap<Type, uint32_t, ir::MemoryClass> memory_classes_;
+  std::vector<Part> parts_;
   PairMap<Type, uint32_t, uint32_t> tags_;
   PairMap<uint32_t, uint32_t, ir::StringId> strings_;
 };

@@ -34,6 +34,7 @@
 #include <vector>
 
 #include "ir/instruction.h"
+#include "support/table.h"
 
 namespace c0n::ir {
 
@@ -59,17 +60,34 @@ struct Reduction {
 // Builder::binary, with min and max on doubles too. Those keep `total` unless `value` beats it, so they skip a NaN.
 Value combine(Builder& build, Op op, Value total, Value value);
 
+// The values that a function made for one piece of its source.
+struct CodeRange {
+  FunctionId function = FunctionId::none;
+  Value begin = Value::none;
+  Value end = Value::none;
+
+  bool contains(Value value) const { return begin <= value && value < end; }
+};
+
 struct ParallelLoop {
   enum class Kind : uint8_t { proved, unchecked, region };
 
   Kind kind = Kind::proved;
-  // Written `k < high`: the plain loop would evaluate `high` again after each iteration.
-  bool repeats_bound = false;
+  // If it is written `k < high`: the code of `high`, which the plain loop would run again after each iteration.
+  CodeRange repeated_bound;
   bool has_size = false;  // a region with `num_threads`
   std::vector<Reduction> reductions;
   // For messages. The parallel_for itself has the location of the word `parallel`.
   std::string counter_name;
-  std::vector<std::string> capture_names;
+};
+
+// What the proof must know of the source, and the instructions do not say.
+struct SourceNotes {
+  std::vector<CodeRange> contracts;
+  // The rest is filled in only if there are parallel loops. These C functions take a pointer that may lead to others.
+  std::vector<FunctionId> following_pointers;
+  Table<MemoryClass, std::string> field_names;  // "a.b"; empty for a whole cell or element
+  Table<FunctionId, std::vector<std::string>> capture_names;
 };
 
 }  // namespace c0n::ir
