@@ -72,6 +72,20 @@ asmjit::Operand convert(const Argument& argument) {
   return {};
 }
 
+// asmjit accepts these, and silently writes another instruction. tests/encoding finds them.
+bool is_misencoded(const Step& step) {
+  const auto& [first, second, third, fourth] = step.arguments;
+  switch (step.mnemonic) {
+    case Mnemonic::ldrsb: return second.kind == Argument::pre_indexed || second.kind == Argument::post_indexed;
+    case Mnemonic::orr:
+    case Mnemonic::bic: return second.kind == Argument::immediate;
+    case Mnemonic::mov: return second.kind == Argument::real;
+    case Mnemonic::movi: return first.lane_size != 8;
+    case Mnemonic::smull: return !first.is_vector_register();
+    default: return false;
+  }
+}
+
 // With a displacement of zero.
 uint32_t branch_word(Test test) {
   uint32_t if_not_zero = uint32_t(test.flags == Flags::ne) << 24;
@@ -126,6 +140,7 @@ void Encoder::emit(const Step& step) {
 }
 
 bool Encoder::try_emit(const Step& step) {
+  if (is_misencoded(step)) return false;
   asmjit::Operand operands[asmjit::Globals::kMaxOpCount];
   for (size_t position = 0; position < step.arguments.size(); ++position) {
     const Argument& argument = step.arguments[position];

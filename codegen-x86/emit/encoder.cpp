@@ -37,6 +37,13 @@ bool needs_avx512(const Argument& argument) {
   return argument.is_vector_register() && (argument.size == 64 || encoding_of(argument.reg) >= 16);
 }
 
+uint32_t id_of(Mnemonic mnemonic, std::span<const Argument> arguments, bool has_avx) {
+  const Ids& choices = ids[size_t(mnemonic)];
+  if (choices.with_avx512 != choices.with_avx && std::any_of(arguments.begin(), arguments.end(), needs_avx512))
+    return choices.with_avx512;
+  return has_avx ? choices.with_avx : choices.plain;
+}
+
 asmjit::Operand convert_register(const Argument& argument) {
   uint32_t id = encoding_of(argument.reg);
   if (argument.is_vector_register()) {
@@ -94,18 +101,19 @@ uint32_t Encoder::offset() const { return uint32_t(backing_->assembler.offset())
 std::span<const uint8_t> Encoder::bytes() const { return {backing_->assembler.bufferData(), offset()}; }
 
 void Encoder::emit(Mnemonic mnemonic, std::span<const Argument> arguments) {
-  const Ids& choices = ids[size_t(mnemonic)];
-  if (choices.with_avx512 != choices.with_avx && std::any_of(arguments.begin(), arguments.end(), needs_avx512))
-    return encode(choices.with_avx512, arguments);
-  encode(has_avx_ ? choices.with_avx : choices.plain, arguments);
+  backing_->require(encode(id_of(mnemonic, arguments, has_avx_), arguments));
+}
+
+bool Encoder::try_emit(Mnemonic mnemonic, std::span<const Argument> arguments) {
+  return encode(id_of(mnemonic, arguments, has_avx_), arguments) == asmjit::kErrorOk;
 }
 
 void Encoder::set_if(Flags flags, Register result) {
-  encode(jit::Inst::setccFromCond(jit::CondCode(flags)), std::array{in(result, 1)});
+  backing_->require(encode(jit::Inst::setccFromCond(jit::CondCode(flags)), std::array{in(result, 1)}));
 }
 
 void Encoder::move_if(Flags flags, const Argument& result, const Argument& source) {
-  encode(jit::Inst::cmovccFromCond(jit::CondCode(flags)), std::array{result, source});
+  backing_->require(encode(jit::Inst::cmovccFromCond(jit::CondCode(flags)), std::array{result, source}));
 }
 
 // asmjit would add a prefix and a relocation of its own.
@@ -128,7 +136,7 @@ void Encoder::skip(uint32_t bytes) {
   backing_->require(backing_->assembler.embed(zeros, bytes));
 }
 
-void Encoder::encode(uint32_t id, std::span<const Argument> arguments) {
+uint32_t Encoder::encode(uint32_t id, std::span<const Argument> arguments) {
   asmjit::Operand operands[asmjit::Globals::kMaxOpCount];
   const Argument* relocated = nullptr;
   for (size_t position = 0; position < arguments.size(); ++position) {
@@ -145,8 +153,10 @@ void Encoder::encode(uint32_t id, std::span<const Argument> arguments) {
     }
   }
   uint32_t start = offset();
-  backing_->require(backing_->assembler.jit::Assembler::_emit(id, operands[0], operands[1], operands[2], operands + 3));
-  if (relocated) relocate(start, *relocated);
+  asmjit::Error error =
+      backing_->assembler.jit::Assembler::_emit(id, operands[0], operands[1], operands[2], operands + 3);
+  if (relocated && error == asmjit::kErrorOk) relocate(start, *relocated);
+  return error;
 }
 
 void Encoder::relocate(uint32_t start, const Argument& address) {

@@ -61,6 +61,8 @@ public:
     const Argument all[] = {arguments..., {}};
     emit(mnemonic, std::span(all, sizeof...(arguments)));
   }
+  // Gives false if there is no such instruction, which for `emit` is an internal error.
+  bool try_emit(Mnemonic mnemonic, std::span<const Argument> arguments);
   void set_if(Flags flags, Register result);
   void move_if(Flags flags, const Argument& result, const Argument& source);
   void call(object::Symbol callee);
@@ -73,7 +75,8 @@ public:
 private:
   struct Backing;
 
-  void encode(uint32_t id, std::span<const Argument> arguments);
+  // Gives asmjit's error code.
+  uint32_t encode(uint32_t id, std::span<const Argument> arguments);
   void relocate(uint32_t start, const Argument& address);
 
   std::unique_ptr<Backing> backing_;
