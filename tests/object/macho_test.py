@@ -84,7 +84,8 @@ class Rules:
         self.assertNotEqual(file.only(UUID)[8:], bytes(16))
         self.assertEqual([kind for kind, _ in file.commands if kind & 0xFF == 0x22], [])  # dyld info, beside fixups
         entry = file.segments[1].address + file.fields(MAIN, "<Q")[0]
-        self.assertIn(f"{entry:016x}", re.findall(r"(\w+) [tT] _main\n", self.output("llvm-nm", "program")))
+        (home,) = [section for section in file.segments[1].sections if 0 <= entry - section.address < section.size]
+        self.assertEqual((home.flags, entry % 4), (0x80000400, 0))  # only instructions
 
     def test_segments(self):
         zero, text, *data, linkedit = segments = self.file.segments
@@ -174,7 +175,7 @@ class Rules:
         self.assertEqual(data[directory.hashes : directory.size], b"".join(hashes))
 
     def test_llvm_reads_it(self):
-        self.assertIn("__mh_execute_header", self.output("llvm-objdump", "--macho", "--private-headers", "--exports-trie", "program"))
+        self.assertIn("__mh_execute_header", self.output("llvm-objdump-22", "--macho", "--private-headers", "--exports-trie", "--chained-fixups", "program"))
 
 
 class BuiltIn(Rules, ScratchTest):
