@@ -40,7 +40,8 @@ ir::Target describe_target() {
           .vector_registers = count(regalloc::Bank::vector),
           .general_registers = count(regalloc::Bank::general),
           .divide_traps = false,
-          .fast_divide = true};
+          .fast_divide = true,
+          .index_with_offset = false};
 }
 
 object::Program generate(const ir::Module& module, const Options& options) {

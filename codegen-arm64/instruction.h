@@ -28,7 +28,8 @@ enum class Mnemonic : uint8_t {
 #undef EITHER
 };
 
-constexpr bool is_load_or_store(Mnemonic mnemonic) { return mnemonic >= Mnemonic::ldr && mnemonic <= Mnemonic::casal; }
+constexpr bool is_store(Mnemonic mnemonic) { return mnemonic >= Mnemonic::str && mnemonic <= Mnemonic::strb; }
+constexpr bool is_load_or_store(Mnemonic mnemonic) { return mnemonic >= Mnemonic::str && mnemonic <= Mnemonic::casal; }
 
 // Numbered as in the encoding, so that flipping the lowest bit negates one.
 enum class Flags : uint8_t { eq, ne, hs, lo, mi, pl, vs, vc, hi, ls, ge, lt, gt, le };

@@ -50,7 +50,8 @@ enum class Form : uint8_t {
   plain = uint8_t(regalloc::CommonOpcode::count),
   // These end with a branch, whose Test is in the list of tests at `displacement`.
   branch,
-  check,  // which fails unless the test holds; `shape` is 1 if its comparison has the IR's operands swapped
+  check,              // which fails unless the test holds; `shape` is 1 if its comparison has the IR's operands swapped
+  check_if_negative,  // a check whose steps wait in a rare path, which is taken only if its first use is negative
 
   // These have one step, whose arguments are not quite those of its mnemonic.
   address,     // result, address

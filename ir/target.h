@@ -12,6 +12,7 @@ struct Target {
   bool divide_traps = false;       // on a zero divisor and on overflow, so that no check is needed
   bool fast_divide = false;        // so that preparing a reciprocal for an invariant divisor does not pay
   bool masked_access = false;      // it has load_masked and store_masked, at about the cost of plain ones
+  bool index_with_offset = true;   // one access can add both to its base
 };
 
 }  // namespace c0n::ir

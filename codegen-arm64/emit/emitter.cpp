@@ -72,6 +72,12 @@ void Emitter::emit_instruction(const Instruction& instruction) {
     case Form::plain: return emit_steps(instruction);
     case Form::branch: return emit_branch(emit_test(instruction));
     case Form::check: return emit_check(instruction);
+    case Form::check_if_negative: {
+      Argument divisor = step_of(instruction).arguments[0];
+      RarePath& path = add_rare_path(
+          instruction, {Test::by_bit, Flags::ne, divisor.reg, divisor.size, uint8_t(8 * divisor.size - 1)});
+      return resume_here(path);
+    }
     case Form::address: {
       auto [result, address, unused, also_unused] = step_of(instruction).arguments;
       return add_number(result.reg, address.reg, address.number);
@@ -180,7 +186,7 @@ void Emitter::put(const Step& step) {
     comparison_ = step;
   } else if (step.mnemonic <= Mnemonic::ccmn) {
     comparison_.reset();
-  } else if (comparison_) {
+  } else if (comparison_ && !is_store(step.mnemonic)) {
     auto is_compared = [&](const Argument& written) {
       return written.reg == comparison_->arguments[0].reg || written.reg == comparison_->arguments[1].reg;
     };

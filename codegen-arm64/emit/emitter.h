@@ -82,7 +82,9 @@ private:
   void emit_entry_thunk();
   void emit_allocate(const Instruction& instruction);
   RarePath& add_rare_path(const Instruction& instruction, Test test);
+  void resume_here(RarePath& path);
   void emit_rare_path(const RarePath& path);
+  void emit_refill_call(const RarePath& path);
 
   const ir::Module& module_;
   const regalloc::Symbols& symbols_;

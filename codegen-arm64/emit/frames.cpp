@@ -169,8 +169,7 @@ void Emitter::emit_allocate(const Instruction& instruction) {
   put(Mnemonic::cmp, in(scratch), in(address_scratch));
   RarePath& refill = add_rare_path(instruction, {Test::by_flags, Flags::hi});
   put(Mnemonic::str, in(scratch), memory(thread_register, cursor));
-  encoder_.bind(refill.resume = encoder_.make_label());
-  comparison_.reset();
+  resume_here(refill);
 }
 
 Emitter::RarePath& Emitter::add_rare_path(const Instruction& instruction, Test test) {
@@ -180,15 +179,25 @@ Emitter::RarePath& Emitter::add_rare_path(const Instruction& instruction, Test t
   return rare_paths_.back();
 }
 
+void Emitter::resume_here(RarePath& path) {
+  encoder_.bind(path.resume = encoder_.make_label());
+  comparison_.reset();
+}
+
 void Emitter::emit_rare_path(const RarePath& path) {
   encoder_.bind(path.start);
   assume_frame(path.framed);
   recorder_.note_line(encoder_.offset(), path.instruction->origin);
-  if (path.resume == Label::none) {
-    recorder_.note_site(encoder_.offset(), path.site);
-    return put(Mnemonic::udf, immediate(0));
-  }
-  // A scratch register takes the run's index in and brings the object out.
+  comparison_.reset();
+  Form form = Form(path.instruction->opcode);
+  if (form == Form::allocate) return emit_refill_call(path);
+  if (form == Form::check_if_negative) encoder_.branch(emit_test(*path.instruction), path.resume);
+  recorder_.note_site(encoder_.offset(), path.site);
+  put(Mnemonic::udf, immediate(0));
+}
+
+// A scratch register takes the run's index in and brings the object out.
+void Emitter::emit_refill_call(const RarePath& path) {
   auto [object, run, size, unused] = step_of(*path.instruction).arguments;
   if (!framed_) push_record();
   make_number(address_scratch, run.number);

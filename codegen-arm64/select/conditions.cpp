@@ -142,19 +142,21 @@ void Selector::select_check(const ir::Instruction& check) {
   finish(Form::check, test).shape = swaps;
 }
 
-// (dividend ^ smallest | divisor + 1) != 0. Only from the smallest number does taking 1 overflow.
+// (dividend ^ smallest | divisor + 1) != 0. Only from the smallest number does taking 1 overflow, and few divisors are
+// negative.
 bool Selector::check_overflow(const ir::Instruction& check) {
   if (check.condition != Condition::ne || number(check.inputs[1]) != 0 || at(check.inputs[0]).op != Op::bit_or)
     return false;
   auto [flipped, successor, unused] = at(check.inputs[0]).inputs;
   if (at(flipped).op != Op::bit_xor) std::swap(flipped, successor);
   if (at(flipped).op != Op::bit_xor || number(at(flipped).inputs[1]) != ir::smallest(at(flipped).type)) return false;
-  if (at(successor).op == Op::add && number(at(successor).inputs[1]) == 1)
+  bool has_divisor = at(successor).op == Op::add && number(at(successor).inputs[1]) == 1;
+  if (has_divisor)
     add_step(Mnemonic::cmn, {input(at(successor).inputs[0]), immediate(1)});
   else
     add_step(Mnemonic::cmp, {input(successor), immediate(0)});
   add_step(Mnemonic::ccmp, {input(at(flipped).inputs[0]), immediate(1), state_satisfying(Flags::vc), when(Flags::eq)});
-  finish(Form::check, {Test::by_flags, Flags::vc});
+  finish(has_divisor ? Form::check_if_negative : Form::check, {Test::by_flags, Flags::vc});
   return true;
 }
 

@@ -87,24 +87,27 @@ Selector::Shifted Selector::shifted_operand(Value value, bool is_logical) const 
   }
 }
 
-// One that no shift can stand in for.
+// One that no shift can stand in for. With an addition, a shift and an addition are still quicker than a madd.
 bool Selector::is_plain_product(Value value) const {
-  return is_private(value, Op::mul) && !is_power_of_two(number(at(value).inputs[1]).value_or(0));
+  if (!is_private(value, Op::mul)) return false;
+  int64_t factor = number(at(value).inputs[1]).value_or(0);
+  return !is_power_of_two(factor) && !(factor > 2 && factor <= 17 && is_power_of_two(factor - 1));
 }
 
 void Selector::select_sum(bool subtracts, Value left, Value right) {
-  if (std::optional<int64_t> amount = number(right);
-      amount && *amount != INT64_MIN && is_arithmetic_immediate(std::abs(*amount))) {
+  std::optional<int64_t> amount = number(right);
+  bool follows_product = !subtracts && is_plain_product(left);
+  if (amount && *amount != INT64_MIN && is_arithmetic_immediate(std::abs(*amount)) && !follows_product) {
     emit(subtracts != (*amount < 0) ? Mnemonic::sub : Mnemonic::add,
          {result(), input(left), immediate(std::abs(*amount))});
     return;
   }
   auto folds = [&](Value value) {
-    return is_plain_product(value) || is_private(value, Op::compare) || shifted_operand(value, false).value != value;
+    return is_plain_product(value) || is_near(value, Op::compare) || shifted_operand(value, false).value != value;
   };
   if (!subtracts && folds(left) && !folds(right)) std::swap(left, right);
   if (is_plain_product(right)) return emit_multiply_add(subtracts, right, input_or_zero(left));
-  if (!subtracts && is_private(right, Op::compare)) {
+  if (!subtracts && is_near(right, Op::compare)) {
     Flags flags = add_comparison(comparison_of(at(right)));
     emit(Mnemonic::csinc, {result(), input(left), input(left), when(negated(flags))});
     return;
@@ -215,7 +218,9 @@ void Selector::select_shift(const ir::Instruction& shift) {
 
 void Selector::select_truncate(Value wide) {
   Shifted field = shifted_operand(wide, true);
-  if ((field.shift.how == Shift::lsr || field.shift.how == Shift::asr) && field.shift.number <= 32)
+  if (field.shift.how == Shift::lsr && field.shift.number >= 32)
+    emit(Mnemonic::lsr, {result().as(8), input(field.value), immediate(field.shift.number)});
+  else if ((field.shift.how == Shift::lsr || field.shift.how == Shift::asr) && field.shift.number <= 32)
     emit(Mnemonic::ubfx, {result().as(8), input(field.value), immediate(field.shift.number), immediate(32)});
   else
     emit(Mnemonic::mov, {result(), input(wide).as(4)});

@@ -53,7 +53,8 @@ Value quotient_by_constant(Builder& build, Value x, uint64_t divisor, bool non_n
   auto [multiplier, shift] = reciprocal_of(divisor, width);
   if (type == Type::i32) {
     Value product = build.binary(Op::mul, widened(build, x, non_negative), int64_t(multiplier));
-    Value quotient = build.unary(Op::truncate, type, build.binary(Op::shift_right, product, shift));
+    Op shift_op = non_negative ? Op::shift_right_unsigned : Op::shift_right;  // which leaves nothing to truncate
+    Value quotient = build.unary(Op::truncate, type, build.binary(shift_op, product, shift));
     return rounded_to_zero(build, quotient, x, non_negative);
   }
   Value high = build.binary(Op::mul_high, x, int64_t(multiplier));

@@ -4,6 +4,7 @@
 // Leaves: no `high` op, only the scales 0, 1, 2, 4 and 8, and no unreachable block.
 // Cost:   linear.
 
+#include <algorithm>
 #include <bit>
 
 #include "ir/analysis/non_null.h"
@@ -179,6 +180,7 @@ private:
   void lower_scale(Value access) {
     Instruction instruction = function_[access];
     if (instruction.scale <= 8 && (instruction.scale & (instruction.scale - 1)) == 0) return;
+    if (!program_.target.index_with_offset && share_element(access)) return;
     uint32_t kept = std::min(8u, 1u << std::countr_zero(instruction.scale));
     Value index = instruction.inputs[1];
     uint32_t factor = instruction.scale / kept;
@@ -190,6 +192,40 @@ private:
     function_[access].inputs[1] = last.product;
     function_[access].scale = kept;
   }
+
+  // The accesses to the fields of one element go through one address. That lies inside the array, so it keeps it alive.
+  bool share_element(Value access) {
+    Instruction field = function_[access];
+    auto [base, index, unused] = field.inputs;
+    if (field.op == Op::address || function_.is_constant(index) || uint32_t(field.offset) >= field.scale) return false;
+    auto known = std::find_if(elements_.begin(), elements_.end(), [&](const Element& element) {
+      if (element.base != base || element.index != index || element.scale != field.scale) return false;
+      return flow_.loop_of(element.block) == flow_.loop_of(field.block) && flow_.dominates(element.block, field.block);
+    });
+    if (known == elements_.end()) {
+      known = std::shift_left(elements_.begin(), elements_.end(), 1);
+      *known = {field.block, base, index, field.scale, build_.address({base, index, field.scale})};
+      if (function_[known->address].op == Op::address) {
+        build_.move_before(known->address);
+        lower_scale(known->address);
+        build_.move_before(access);
+      }
+    }
+    Value no_index = build_.i32(0);
+    function_[access].inputs[0] = known->address;
+    function_[access].inputs[1] = no_index;
+    function_[access].scale = 0;
+    return true;
+  }
+
+  struct Element {
+    Block block = Block::none;
+    Value base = Value::none;
+    Value index = Value::none;
+    uint32_t scale = 0;
+    Value address = Value::none;
+  };
+  std::array<Element, 4> elements_;  // the latest
 
   // The fields of one element tend to be used together.
   struct Scaled {
