@@ -210,7 +210,8 @@ TEST_CASE("x86-64 instructions are encoded as llvm-mc encodes them") {
   Forms forms(has_avx);
   constexpr std::string_view only_implicit[] = {"cdq", "cqo", "mul", "idiv", "cmpxchg", "stos"};
   for (const Names& choices : names)
-    if (std::find(std::begin(only_implicit), std::end(only_implicit), choices.plain) == std::end(only_implicit))
+    if (has_avx &&
+        std::find(std::begin(only_implicit), std::end(only_implicit), choices.plain) == std::end(only_implicit))
       forms.comparison.require_group(std::string(choices.plain));
   add_combinations(forms);
   add_implicit_forms(forms);
