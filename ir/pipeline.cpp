@@ -80,12 +80,14 @@ void optimise_loops(PassRunner& run) {
   on_loops(unroll_loops);
   on_loops(simplify_addresses);
   on_loops(rotate_loops);
+  run(split_returns);
   clean_up(run);
 }
 
 void finish(PassRunner& run, bool optimising) {
   if (optimising) {
     if (run.context.flow().loops().empty()) {
+      run(split_returns);
       run(reduce_divisions);
     } else {
       optimise_loops(run);

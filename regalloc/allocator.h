@@ -7,6 +7,7 @@
 #include "regalloc/frame.h"
 #include "regalloc/layout.h"
 #include "regalloc/scan/scan.h"
+#include "regalloc/tails.h"
 
 namespace c0n::regalloc {
 
@@ -16,6 +17,21 @@ public:
       : registers_(registers), scan_(registers_, liveness_, groups_), frames_(registers_) {}
 
   void allocate(Function& function) {
+    assign(function);
+    lay_out(function);
+  }
+
+  // Gives the first fault in the result, or an empty string.
+  std::string allocate_and_check(Function& function) {
+    std::vector<Operand> selected = function.operand_pool;
+    assign(function);
+    std::string fault = check_allocation(function, selected, registers_);
+    lay_out(function);
+    return fault;
+  }
+
+private:
+  void assign(Function& function) {
     for (Block block : function.blocks.ids()) {
       uint32_t position = 0;
       for (Block predecessor : function.predecessors(block)) function.blocks[predecessor].position = position++;
@@ -24,17 +40,12 @@ public:
     groups_.compute(function, liveness_);
     scan_.run(function);
     frames_.run(function, groups_);
+  }
+  static void lay_out(Function& function) {
     lay_out_blocks(function);
+    copy_tails(function);
   }
 
-  // Gives the first fault in the result, or an empty string.
-  std::string allocate_and_check(Function& function) {
-    std::vector<Operand> selected = function.operand_pool;
-    allocate(function);
-    return check_allocation(function, selected, registers_);
-  }
-
-private:
   RegisterFile registers_;
   Liveness liveness_;
   Groups groups_;

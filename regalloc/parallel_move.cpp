@@ -4,7 +4,7 @@
 
 namespace c0n::regalloc {
 
-std::span<const Move> ParallelMove::resolve(Place spare) {
+std::span<const Move> ParallelMove::resolve(Place spare, RegisterSet free) {
   ordered_.clear();
   for (uint32_t index = 0; index < pending_.size(); ++index) {
     const Move& move = pending_[index];
@@ -16,7 +16,7 @@ std::span<const Move> ParallelMove::resolve(Place spare) {
   for (const Move& move : pending_) emit_chain(move.to);
   // Each place that is still to be written is now read by exactly one move.
   for (const Move& move : pending_)
-    if (traffic_[move.to].writer != nobody) emit_cycle(move.to, spare);
+    if (traffic_[move.to].writer != nobody) emit_cycle(move.to, spare, free);
   pending_.clear();
   return ordered_;
 }
@@ -31,7 +31,7 @@ void ParallelMove::emit_chain(Place place) {
   }
 }
 
-void ParallelMove::emit_cycle(Place start, Place spare) {
+void ParallelMove::emit_cycle(Place start, Place spare, RegisterSet free) {
   size_t first = ordered_.size();
   traffic_[start].readers = 0;
   emit_chain(start);
@@ -40,9 +40,13 @@ void ParallelMove::emit_cycle(Place start, Place spare) {
   std::span<Move> cycle = std::span(ordered_).subspan(first);
   Move closing = cycle.back();  // it reads `start`, which the first move overwrites
   if (std::all_of(cycle.begin(), cycle.end(), [](const Move& move) { return is_register(move.to); })) {
-    for (Move& move : cycle) move = {move.to, move.from, std::max(move.size, closing.size), true};
-    ordered_.pop_back();
-    return;
+    free &= RegisterSet::of(bank_of(register_at(start)));
+    if (free.empty()) {
+      for (Move& move : cycle) move = {move.to, move.from, std::max(move.size, closing.size), true};
+      ordered_.pop_back();
+      return;
+    }
+    spare = place_of(free.first());
   }
   cycle.back().from = spare;
   ordered_.insert(ordered_.begin() + ptrdiff_t(first), {spare, start, closing.size});

@@ -13,9 +13,9 @@ public:
   }
   bool empty() const { return pending_.empty(); }
 
-  // Takes the moves added so far. A cycle of registers becomes exchanges; any other goes through `spare`.
-  // The result lasts until the next call.
-  std::span<const Move> resolve(Place spare);
+  // Takes the moves added so far. A cycle of registers goes through one of the `free` ones, which no move writes, or
+  // else becomes exchanges; any other goes through `spare`. The result lasts until the next call.
+  std::span<const Move> resolve(Place spare, RegisterSet free = {});
 
 private:
   static constexpr uint32_t nobody = UINT32_MAX;
@@ -25,7 +25,7 @@ private:
   };
 
   void emit_chain(Place place);
-  void emit_cycle(Place start, Place spare);
+  void emit_cycle(Place start, Place spare, RegisterSet free);
 
   std::vector<Move> pending_;
   std::vector<Move> ordered_;

@@ -8,8 +8,8 @@ namespace {
 
 constexpr uint8_t gap_size = 2;  // that of a short jump
 constexpr int most_rounds = 8;   // before all jumps are made long, so that a chain of them cannot take quadratic time
-constexpr uint32_t fetch_block = 32;
-constexpr uint32_t longest_nop = 8;
+constexpr uint32_t fetch_block = 64;
+constexpr uint32_t longest_nop = 10;
 constexpr uint8_t nops[longest_nop][longest_nop] = {
     {0x90},
     {0x66, 0x90},
@@ -19,11 +19,13 @@ constexpr uint8_t nops[longest_nop][longest_nop] = {
     {0x66, 0x0F, 0x1F, 0x44, 0x00, 0x00},
     {0x0F, 0x1F, 0x80, 0x00, 0x00, 0x00, 0x00},
     {0x0F, 0x1F, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00},
+    {0x66, 0x0F, 0x1F, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00},
+    {0x66, 0x2E, 0x0F, 0x1F, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00},
 };
 
 // Pads only where that saves the loop a fetch block, and a long loop has little to gain.
 uint8_t padding_for(uint32_t start, uint32_t loop_size) {
-  constexpr uint32_t long_loop = 8 * fetch_block;
+  constexpr uint32_t long_loop = 4 * fetch_block;
   uint32_t into = start % fetch_block;
   uint32_t slack = -loop_size % fetch_block;
   return into <= slack || loop_size > long_loop ? 0 : uint8_t(fetch_block - into);

@@ -119,10 +119,9 @@ void Selector::select_check(const ir::Instruction& check) {
   add_comparison(comparison_of(check, true));
 }
 
-void Selector::emit_select(const Comparison& comparison, Value if_true, Value if_false) {
+void Selector::emit_select(const Comparison& comparison, Virtual if_true, Virtual if_false) {
   constexpr unsigned anywhere = Operand::tied | Operand::foldable;
-  emit(Form::select, Mnemonic::cmp, size_of(current()),
-       {result(), use(value_of(if_true), anywhere), use(value_of(if_false), anywhere)});
+  emit(Form::select, Mnemonic::cmp, size_of(current()), {result(), use(if_true, anywhere), use(if_false, anywhere)});
   add_comparison(comparison);
 }
 

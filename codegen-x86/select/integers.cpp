@@ -51,11 +51,15 @@ void Selector::select_integer(const ir::Instruction& instruction) {
     case Op::compare:
       if (at(left).type == Type::f64 && ir::is_equality(instruction.condition))
         return select_double_equality(instruction);
-      emit(Form::set, Mnemonic::cmp, 4, {result()});
+      emit(Form::set, Mnemonic::cmp, 4, {define(value_of(current()), Operand::lasting)});
       return add_comparison(comparison_of(instruction, true));
     case Op::count_ones: return emit_conversion(Mnemonic::popcnt, size_of(left), left, size_of(left));
     case Op::sign_extend: return emit_conversion(Mnemonic::movsxd, 8, left, 4);
-    case Op::truncate: return emit_conversion(Mnemonic::mov, 4, left, 4);
+    case Op::truncate:
+      if (!is_private(left, Op::shift_right) || number(at(left).inputs[1]) != 32)
+        return emit_conversion(Mnemonic::mov, 4, left, 4);
+      emit(Form::tied, Mnemonic::shr, 8, {result(), use(value_of(at(left).inputs[0]), tied_anywhere)});
+      return add_immediate(32);
     case Op::sign_extend_byte: return emit_conversion(Mnemonic::movsx, 4, left, 1);
     case Op::to_integer:
       emit(Form::truncate, Mnemonic::cvttsd2si, size, {result(), use(value_of(left))}).source_size = 8;
@@ -89,14 +93,27 @@ void Selector::emit_conversion(Mnemonic mnemonic, uint32_t size, Value operand, 
   add_source(operand);
 }
 
-// The scale with which an address could take the place of a shift, or 0.
+// The scale with which an address could take the place of a shift, or of a multiplication's last step. 0 if none.
 uint32_t Selector::scale_of(Value value) const {
-  if (!is_private(value, Op::shift_left)) return 0;
-  int64_t count = number(at(value).inputs[1]).value_or(0);
-  return count >= 1 && count <= 3 ? 1U << count : 0;
+  bool shifts = is_private(value, Op::shift_left);
+  if (!shifts && !is_private(value, Op::mul)) return 0;
+  uint64_t amount = uint64_t(number(at(value).inputs[1]).value_or(0));
+  uint64_t count = shifts ? amount : uint64_t(std::countr_zero(amount));
+  return count >= 1 && count <= 3 && (shifts || is_lea_factor(amount >> count)) ? 1U << count : 0;
+}
+
+// What is left of such a value without its scale.
+Virtual Selector::unscaled(Value value) {
+  Virtual operand = low_bits_of(at(value).inputs[0]);
+  if (at(value).op == Op::shift_left) return operand;
+  Virtual multiple = temporary(at(value).type);
+  emit_lea(multiple, operand, operand, uint32_t(*number(at(value).inputs[1]) / scale_of(value) - 1), 0);
+  return multiple;
 }
 
 void Selector::select_add(Value left, Value right) {
+  if (add_condition(left, right) || add_condition(right, left) || add_to_hash(left, right) || add_to_hash(right, left))
+    return;
   int32_t displacement = 0;
   if (std::optional<int32_t> number = immediate(right); number && is_private(left, Op::add)) {
     auto [first, second, unused] = at(left).inputs;
@@ -109,17 +126,56 @@ void Selector::select_add(Value left, Value right) {
   if (scale_of(left)) std::swap(left, right);
   uint32_t scale = scale_of(right);
   if (scale && immediate(left) && displacement == 0) {
-    Instruction& lea = emit(Mnemonic::lea, size_of(current()), {result(), use(low_bits_of(at(right).inputs[0]))});
+    Instruction& lea = emit(Mnemonic::lea, size_of(current()), {result(), use(unscaled(right))});
     lea.shape = from_nothing | has_index;
     lea.scale = uint8_t(scale);
     lea.displacement = *immediate(left);
   } else if (scale) {
-    emit_lea(value_of(current()), low_bits_of(left), low_bits_of(at(right).inputs[0]), scale, displacement);
+    Virtual index = unscaled(right);
+    emit_lea(value_of(current()), low_bits_of(left), index, scale, displacement);
   } else if (displacement != 0) {
     emit_lea(value_of(current()), low_bits_of(left), low_bits_of(right), 1, displacement);
   } else {
     emit_commutative(Mnemonic::add, left, right);
   }
+}
+
+// i + (A[i] < x), as in a heap or a search. Everything waits for the comparison, and a conditional move follows that
+// sooner than a flag that is set and added.
+bool Selector::add_condition(Value index, Value flag) {
+  if (!is_private(flag, Op::compare) || source().is_constant(index)) return false;
+  Comparison comparison = condition_of(flag);
+  auto is_indexed = [&](Value value) {
+    if (value == Value::none || at(value).op != Op::load) return false;
+    Value position = at(value).inputs[1];
+    return position == index || (at(position).op == Op::add && at(position).inputs[0] == index);
+  };
+  if (!is_indexed(comparison.left) && !is_indexed(comparison.right)) return false;
+  Virtual next = temporary(Type::i32);
+  emit(Form::commutative, Mnemonic::add, 4, {define(next), use(value_of(index))});
+  add_immediate(1);
+  emit_select(comparison, next, value_of(index));
+  return true;
+}
+
+// h * 31 + x, where h comes round a loop, is (h << 5) + (x - h): the next iteration waits for two steps, not three.
+bool Selector::add_to_hash(Value product, Value addend) {
+  if (!is_private(product, Op::mul) || source().is_constant(addend)) return false;
+  auto [hash, multiplier, unused] = at(product).inputs;
+  uint64_t factor = uint64_t(number(multiplier).value_or(0));
+  bool adds = std::has_single_bit(factor - 1);
+  if (at(hash).op != Op::phi || factor < 7 || factor > INT32_MAX || factor == 9 ||
+      !(adds || std::has_single_bit(factor + 1)))
+    return false;
+  Type type = at(product).type;
+  Virtual rest = temporary(type);
+  Virtual shifted = temporary(type);
+  emit(adds ? Form::commutative : Form::tied, adds ? Mnemonic::add : Mnemonic::sub, size_of(product),
+       {define(rest), use(low_bits_of(addend), tied_anywhere), use(value_of(hash), Operand::lasting)});
+  emit_in_place(Mnemonic::shl, shifted, value_of(hash), std::countr_zero(adds ? factor - 1 : factor + 1));
+  emit(Form::commutative, Mnemonic::add, size_of(product),
+       {result(), use(shifted, Operand::tied), use(rest, Operand::tied)});
+  return true;
 }
 
 void Selector::select_subtract(Value left, Value right) {

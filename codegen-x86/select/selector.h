@@ -74,7 +74,10 @@ private:
   void emit_lea(Virtual result, Virtual base, Virtual index, uint32_t scale, int32_t displacement);
   void emit_conversion(Mnemonic mnemonic, uint32_t size, Value operand, uint32_t source_size);
   uint32_t scale_of(Value value) const;
+  Virtual unscaled(Value value);
   void select_add(Value left, Value right);
+  bool add_condition(Value index, Value flag);
+  bool add_to_hash(Value product, Value addend);
   void select_subtract(Value left, Value right);
   void select_multiply(Value left, Value right);
   bool multiply_by_shifting(Value operand, int64_t factor);
@@ -98,7 +101,11 @@ private:
   bool add_bit_test(const Comparison& comparison);
   void add_double_comparison(Comparison comparison);
   void select_check(const ir::Instruction& check);
-  void emit_select(const Comparison& comparison, Value if_true, Value if_false);
+  void emit_select(const Comparison& comparison, Virtual if_true, Virtual if_false);
+  void emit_select(const Comparison& comparison, Value if_true, Value if_false) {
+    Virtual first = value_of(if_true);
+    emit_select(comparison, first, value_of(if_false));
+  }
   void select_table_jump(const ir::Instruction& jump);
 
   // doubles.cpp

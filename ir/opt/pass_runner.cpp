@@ -45,6 +45,7 @@ constexpr Pass passes[] = {
     {"unroll", unroll_loops},
     {"addressing", simplify_addresses},
     {"rotate", rotate_loops},
+    {"split-returns", split_returns},
     {"stack-objects", allocate_on_stack},
     {"jump-tables", make_jump_tables},
     {"explain", explain_remains, true},

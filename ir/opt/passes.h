@@ -22,6 +22,7 @@ bool loop_tail_calls(Context& context);
 bool split_objects(Context& context);
 bool allocate_on_stack(Context& context);
 bool convert_ifs(Context& context);
+bool split_returns(Context& context);
 bool make_jump_tables(Context& context);
 bool reduce_divisions(Context& context);
 

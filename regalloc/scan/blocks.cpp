@@ -210,7 +210,7 @@ void Scan::connect(Block from, Block to) {
     else if (before.dirty.contains(reg))
       edits_.store(jump, input, reg, source.frequency);
   }
-  edits_.place_parallel(jump);
+  edits_.place_parallel(jump, registers_.caller_saved() - after.occupied);
 }
 
 }  // namespace c0n::regalloc

@@ -24,9 +24,9 @@ float Edits::cost_of_store(Virtual value, float frequency) const {
   return std::clamp(spill.definition_frequency - spill.store_frequency, 0.0F, frequency);
 }
 
-void Edits::place_parallel(uint32_t before) {
+void Edits::place_parallel(uint32_t before, RegisterSet free) {
   if (parallel_.empty()) return;
-  for (const Move& ordered : parallel_.resolve(home_of(spare_value))) move(before, ordered);
+  for (const Move& ordered : parallel_.resolve(home_of(spare_value), free)) move(before, ordered);
 }
 
 void Edits::finish() {

@@ -26,7 +26,7 @@ public:
 
   // Moves that happen at once are collected here, and then placed together.
   ParallelMove& parallel() { return parallel_; }
-  void place_parallel(uint32_t before);
+  void place_parallel(uint32_t before, RegisterSet free = {});
 
   // Fills Function::moves.
   void finish();

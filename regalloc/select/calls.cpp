@@ -88,14 +88,9 @@ void Selector::select_call(ir::Value call) {
   if (result != Virtual::none && has_junk) widen_from_c(value_of(call), result, result_type);
 }
 
-// `from` is the block that a shared return is being copied into.
-void Selector::select_return(ir::Value ret, ir::Block from) {
-  emit(CommonOpcode::ret).origin = ret;
-  for (ir::Value result : source_->operands(ret)) {
-    if (from != ir::Block::none && at(result).op == Op::phi && at(result).block == at(ret).block)
-      result = source_->incoming(result, from);
-    add_operand(use(value_of(result), result_register(at(result).type)));
-  }
+void Selector::select_return(ir::Value ret) {
+  emit(CommonOpcode::ret);
+  for (ir::Value result : source_->operands(ret)) add_operand(use(value_of(result), result_register(at(result).type)));
 }
 
 }  // namespace c0n::regalloc

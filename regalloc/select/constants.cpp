@@ -19,6 +19,10 @@ constexpr size_t widest_register = 64;
 // An i32 is kept zero-extended, and a phi with one input is that input.
 bool Selector::changes_no_bit(const ir::Instruction& instruction) const {
   if (instruction.op == Op::bitcast) return bank_for(instruction.type) == bank_for(at(instruction.inputs[0]).type);
+  if (instruction.op == Op::truncate && instruction.type == Type::i32) {
+    const ir::Instruction& wide = at(instruction.inputs[0]);
+    return wide.op == Op::shift_right_unsigned && (number(wide.inputs[1]).value_or(0) & 32) != 0;
+  }
   return instruction.op == Op::zero_extend;
 }
 

@@ -26,8 +26,7 @@ void Selector::run(ir::FunctionId id, Function& output) {
   copy_blocks();
 
   // The instructions come out backwards, and are turned round at the end.
-  for (size_t index = source_->layout.size(); index-- > 0;)
-    if (blocks_[source_->layout[index]] != Block::none) select_block(source_->layout[index]);
+  for (size_t index = source_->layout.size(); index-- > 0;) select_block(source_->layout[index]);
   std::reverse(output.instructions.begin(), output.instructions.end());
   uint32_t count = uint32_t(output.instructions.size());
   for (BlockData& block : output.blocks)
@@ -70,18 +69,9 @@ void Selector::survey() {
   }
 }
 
-// A block that only returns is copied into the blocks that jump to it.
-bool Selector::is_shared_return(ir::Block block) const {
-  const ir::BlockData& data = (*source_)[block];
-  if (data.predecessors.size() < 2 || at(data.last).op != Op::ret) return false;
-  ir::Value previous = at(data.last).previous;
-  return previous == ir::Value::none || at(previous).op == Op::phi;
-}
-
 void Selector::copy_blocks() {
   blocks_.assign(source_->block_count(), Block::none);
   for (ir::Block block : source_->layout) {
-    if (is_shared_return(block)) continue;
     const ir::BlockData& data = (*source_)[block];
     blocks_[block] = output_->blocks.add(
         {.frequency = data.frequency, .cold = data.cold, .starts_inner_loop = data.starts_inner_loop});
@@ -94,13 +84,11 @@ void Selector::copy_blocks() {
     return Slice{begin, uint32_t(edges.size())};
   };
   for (ir::Block block : source_->layout) {
-    if (blocks_[block] == Block::none) continue;
     BlockData& data = output_->blocks[blocks_[block]];
     data.predecessors = copy_edges((*source_)[block].predecessors);
     data.successors = copy_edges((*source_)[block].successors);
   }
-  for (ir::Block block : source_->layout)
-    if (blocks_[block] != Block::none) copy_phis(block);
+  for (ir::Block block : source_->layout) copy_phis(block);
 }
 
 void Selector::copy_phis(ir::Block block) {
@@ -143,13 +131,8 @@ void Selector::select_block(ir::Block block) {
 void Selector::select_any(ir::Value value) {
   const ir::Instruction& instruction = at(value);
   switch (instruction.op) {
-    case Op::jump: {
-      ir::Block next = (*source_)[instruction.block].successors[0];
-      if (blocks_[next] == Block::none) return select_return((*source_)[next].last, instruction.block);
-      emit(CommonOpcode::jump);
-      return;
-    }
-    case Op::ret: return select_return(value, ir::Block::none);
+    case Op::jump: emit(CommonOpcode::jump); return;
+    case Op::ret: return select_return(value);
     case Op::unreachable: emit(CommonOpcode::stop).flags |= Instruction::stops; return;
     case Op::call:
     case Op::call_closure:

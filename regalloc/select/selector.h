@@ -140,7 +140,6 @@ private:
 
   // selector.cpp
   void survey();
-  bool is_shared_return(ir::Block block) const;
   void copy_blocks();
   void copy_phis(ir::Block block);
   void select_block(ir::Block block);
@@ -158,7 +157,7 @@ private:
   // calls.cpp
   void select_entry();
   void select_call(ir::Value call);
-  void select_return(ir::Value ret, ir::Block from);
+  void select_return(ir::Value ret);
   Register result_register(ir::Type type) const {
     return bank_for(type) == Bank::general ? convention_.general_result : convention_.vector_result;
   }

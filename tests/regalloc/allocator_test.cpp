@@ -214,6 +214,7 @@ TEST_CASE("every parallel move among three registers and three slots has its eff
   constexpr std::array<Place, count> places = {place_of(general_register(0)), place_of(general_register(1)),
                                                place_of(general_register(2)), home_of(Virtual(1)),
                                                home_of(Virtual(2)),           home_of(Virtual(3))};
+  bool has_free_register = GENERATE(false, true);
   ParallelMove moves;
   int wrong = 0;
   for (size_t choice = 0; choice < count * count * count * count * count * count; ++choice) {
@@ -221,9 +222,10 @@ TEST_CASE("every parallel move among three registers and three slots has its eff
     for (size_t index = 0, rest = choice; index < count; ++index, rest /= count)
       moves.add(places[index], sources[index] = places[rest % count], 8);
 
+    RegisterSet free = has_free_register ? general_register(3) : Register::none;
     std::array<uint32_t, register_count + 4> contents{};
     std::iota(contents.begin(), contents.end(), 0);
-    for (const Move& move : moves.resolve(home_of(spare_value))) {
+    for (const Move& move : moves.resolve(home_of(spare_value), free)) {
       uint32_t old = std::exchange(contents[index_of(move.to)], contents[index_of(move.from)]);
       if (move.exchanges) contents[index_of(move.from)] = old;
     }
