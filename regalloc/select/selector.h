@@ -60,9 +60,10 @@ protected:
   ir::Value current() const { return current_; }
   std::optional<int64_t> number(ir::Value value) const { return source_->constant_bits(value); }
   uint32_t use_count(ir::Value value) const { return facts_[value].uses; }
-  // Whether it is that op and nothing else needs it, so that folding it repeats no work.
+  // Whether it is that op and nothing else needs it, so that folding it repeats no work. A value with one use is
+  // still wanted by others if they repeat the comparison that uses it.
   bool is_private(ir::Value value, ir::Op op) const {
-    return at(value).op == op && facts_[value].uses == 1 && at(value).block == at(current_).block;
+    return at(value).op == op && facts_[value].uses == 1 && !is_wanted(value) && at(value).block == at(current_).block;
   }
   // Whether it is a private load that may happen as late as the current instruction. Ask only about an operand of the
   // current instruction or of a private one, so that no load is ever repeated.
