@@ -79,7 +79,8 @@ std::optional<int32_t> Selector::immediate(Value value) const {
 
 // For an instruction that reads no more of its operand than the operand's type holds.
 Virtual Selector::low_bits_of(Value value) {
-  return value_of(is_private(value, Op::truncate) ? at(value).inputs[0] : value);
+  bool is_low_half = at(value).type == Type::i32 && is_private(value, Op::truncate);
+  return value_of(is_low_half ? at(value).inputs[0] : value);
 }
 
 void Selector::add_immediate(int64_t number) {

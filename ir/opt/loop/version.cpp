@@ -80,6 +80,11 @@ private:
     Plan plan = plan_once(view);
     if (!plan.wants_second_look) return plan;
     known_invariant_ = std::move(plan.moved);
+    plan = plan_once(view);
+    // Moving more may make a branch invariant, and hold back an object that the first look moved.
+    auto is_on_hand = [&](const auto& objects) { return linear_.is_invariant(objects.second); };
+    if (std::all_of(plan.apart.begin(), plan.apart.end(), is_on_hand)) return plan;
+    known_invariant_.clear();
     return plan_once(view);
   }
 
