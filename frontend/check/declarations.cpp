@@ -158,10 +158,12 @@ void Checker::add_struct(Declaration& declaration, Parser& parser) {
 }
 
 void Checker::add_fields(StructId id, NodeId fields) {
+  // Laying out an instance adds its fields, which must not come between these.
+  for (Node& field : program_.list(fields))
+    if (field.name != Name::none && !require_layout(field.type, field.span, "a field")) field.type = Type::error;
   for (const Node& field : program_.list(fields)) {
     if (field.name == Name::none) continue;
-    const bool is_sound = require_layout(field.type, field.span, "a field");
-    const FieldId earlier = types_.add_field(id, {field.name, is_sound ? field.type : Type::error, field.span});
+    const FieldId earlier = types_.add_field(id, {field.name, field.type, field.span});
     if (earlier != FieldId::none)
       error(field.span, "there is already a field '{}'", {field.name})
           .note(types_[earlier].span, "it is declared here");
