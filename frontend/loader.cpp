@@ -1,6 +1,7 @@
 // A file is known by its lexically normalised path, as in cc0, so repeats and cycles of #use are skipped.
 #include "frontend/loader.h"
 
+#include <strings.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -19,7 +20,7 @@ namespace {
 constexpr uint32_t max_use_depth = 200;
 
 struct Extension {
-  std::string_view text;
+  const char* text;
   Standard standard;
   bool is_header;
 };
@@ -126,9 +127,9 @@ bool Loader::choose_standard(const std::string& path, Unit& unit, Span use) {
     unit.standard = *program_.options.standard;
     return true;
   }
-  const std::string ending = std::filesystem::path(path).extension().string();
+  const std::string ending = std::filesystem::path(path).extension();
   for (const Extension& extension : extensions) {
-    if (extension.text != ending) continue;
+    if (strcasecmp(extension.text, ending.c_str()) != 0) continue;
     unit.standard = extension.standard;
     unit.is_header = extension.is_header;
     return true;

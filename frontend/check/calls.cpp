@@ -162,10 +162,7 @@ Type Checker::check_builtin(Node& call, Builtin builtin) {
     case Builtin::atomic_add: type = signature(Type::int_, {items, Type::int_, item}); break;
     case Builtin::atomic_cas: type = signature(Type::bool_, {items, Type::int_, item, item}); break;
     case Builtin::reinterpret:
-      if (types_.count(node(call.second).type) != 1) {
-        error(call.span, "'__reinterpret' needs a type argument");
-        return Type::error;
-      }
+      assert(types_.count(node(call.second).type) == 1);
       type = signature(types_.parameter(node(call.second).type, 0), {first});
       break;
     default: break;

@@ -130,6 +130,7 @@ void Parser::parse_fields(Declaration& declaration) {
   while (!stalled() && !at(Token::right_brace)) {
     const bool name_first = declaration.has_bare_name && peek().kind == Token::colon;
     fields.append(program_.nodes, parse_typed_name(name_first, "a field's name"));
+    if (!name_first && at(Token::comma)) fail(token_.span, "each field needs a declaration of its own");
     if (!name_first)
       expect(Token::semicolon);
     else if (!at(Token::right_brace))
@@ -181,6 +182,8 @@ void Parser::reject_declaration() {
   } else if (at(Token::name) && Names::keyword(found.name) != Token::name) {
     require(Standard::c0n, found.span, fill("'{}'", {lexer_.text(found.span)}));
     stall();
+  } else if (at_word("def") && peek().kind == Token::name) {
+    fail(found.span, "there is no 'def'").hint("a function is written like 'int twice(int n) { return 2 * n; }'");
   } else if (at(Token::let)) {
     fail(found.span, "there are no global variables").hint("use 'const' for a value that never changes");
   } else if (at(Token::name) && peek().kind == Token::left_paren) {

@@ -62,6 +62,10 @@ NodeId Parser::parse_value() {
 
 void Parser::reject_assignment_in_expression() {
   const Lexeme op = token_;
+  if (const std::string_view pair = lexer_.text({op.span.begin, op.span.begin + 2}); pair == "=<" || pair == "=>") {
+    fail({op.span.begin, op.span.begin + 2}, "there is no '{}'", {pair}).hint("write '{}='", {pair.substr(1)});
+    return;
+  }
   const Report report = fail(op.span, "'{}' is a statement, so it cannot be part of an expression", {op.kind});
   if (op.kind == Token::assign)
     report.hint("to compare two values, write '=='");
@@ -141,6 +145,7 @@ NodeId Parser::parse_postfix(NodeId operand) {
     if (at(Token::left_bracket)) {
       const Span opening = advance().span;
       const NodeId index = parse_value();
+      if (at(Token::comma)) expected("']'").hint("each index has brackets of its own: 'A[i][j]'");
       expect_closing(Token::right_bracket, opening);
       operand = make(NodeKind::index, node(operand).span.begin, operand, index);
     } else if (at(Token::dot) || at(Token::arrow)) {
@@ -206,6 +211,8 @@ NodeId Parser::reject_expression() {
   if (at(Token::increment) || at(Token::decrement)) {
     fail(found.span, "there is no prefix '{}'", {found.kind})
         .hint("write 'i{};' as a statement of its own", {found.kind});
+  } else if (at(Token::plus)) {
+    fail(found.span, "there is no prefix '{}'", {found.kind});
   } else if (at(Token::left_brace)) {
     expected("an expression")
         .hint("there are no initialiser lists; use 'alloc' or 'alloc_array', then assign each part");

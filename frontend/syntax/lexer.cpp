@@ -1,24 +1,9 @@
 // The lexer relies on the NUL after each file's text, so that only the NUL case has to test for the end.
 #include "frontend/syntax/lexer.h"
 
-#include <array>
 #include <cstring>
 
 namespace c0n::frontend {
-namespace {
-
-constexpr bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
-
-constexpr auto word_bytes = [] {
-  std::array<bool, 256> table{};
-  for (int byte = 0; byte < 128; ++byte)
-    table[byte] = is_digit(char(byte)) || byte == '_' || ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z');
-  return table;
-}();
-
-bool is_word_byte(char byte) { return word_bytes[static_cast<unsigned char>(byte)]; }
-
-}  // namespace
 
 Lexer::Lexer(const Sources& sources, File file, Location start, Standard standard, Names& names)
     : names_(&names),

@@ -31,6 +31,35 @@ constexpr LookAlike look_alikes[] = {
     {"\uFEFF", "an invisible byte-order mark", "nothing"},
 };
 
+// Habits from other languages, known by the token before the place where parsing stops, or by the token there.
+struct Slip {
+  std::string_view before;
+  std::string_view found;
+  std::string_view hint;
+};
+
+constexpr Slip slips[] = {
+    {"", "and", "write '&&'"},
+    {"", "or", "write '||'"},
+    {"not", "", "write '!'"},
+    {"<", ">", "write '!='"},
+    {"==", "=", "write '=='"},
+    {"new", "", "use 'alloc(T)' for one value, or 'alloc_array(T, n)' for an array"},
+    {"if", "", "put the condition in parentheses"},
+    {"while", "", "put the condition in parentheses"},
+    {"assert", "", "put the condition in parentheses"},
+    {"alloc_array(", "", "the type comes first: 'alloc_array(int, n)'"},
+};
+
+void explain_slip(std::string_view before, std::string_view found, Report report) {
+  for (const Slip& slip : slips) {
+    if (!before.ends_with(slip.before) || (!slip.found.empty() && found != slip.found)) continue;
+    const std::string_view rest = before.substr(0, before.size() - slip.before.size());
+    const bool is_part_of_name = slip.found.empty() && !rest.empty() && is_word_byte(rest.back());
+    if (!is_part_of_name) report.hint(slip.hint);
+  }
+}
+
 }  // namespace
 
 Parser::Parser(Program& program, View view, Location start, Type type_arguments)
@@ -96,11 +125,14 @@ Report Parser::expected(std::string_view what) {
   if (found.kind == Token::end || found.kind == Token::annotation_end)
     return fail({previous_end_, previous_end_ + 1}, "expected {} before {}", {what, found.kind});
   if (found.kind == Token::annotation_begin) return fail(found.span, "expected {}, found an annotation", {what});
-  if (!at_word("as") || !starts_type(peek()))
-    return fail(found.span, "expected {}, found '{}'", {what, lexer_.text(found.span)});
-  require(Standard::c0n, found.span, "'as'");
-  stall();
-  return {};
+  if (at_word("as") && starts_type(peek())) {
+    require(Standard::c0n, found.span, "'as'");
+    stall();
+    return {};
+  }
+  const Report report = fail(found.span, "expected {}, found '{}'", {what, lexer_.text(found.span)});
+  explain_slip(lexer_.text({program_.sources.start(unit_.file), previous_end_}), lexer_.text(found.span), report);
+  return report;
 }
 
 Report Parser::missing(Token kind) {
@@ -126,7 +158,11 @@ bool Parser::fail_on_bad_token() {
     case Token::unclosed_literal:
       fail(span, "this {} has no closing quote on its line", {lexer_.text(span)[0] == '"' ? "string" : "character"});
       return true;
-    case Token::directive: fail(span, "a directive can stand only between top-level declarations"); return true;
+    case Token::directive: {
+      const Report report = fail(span, "a directive can stand only between top-level declarations");
+      if (lexer_.text(span).starts_with("# ")) report.hint("a comment starts with '//'");
+      return true;
+    }
     default: return false;
   }
 }

@@ -219,6 +219,8 @@ NodeId Parser::parse_simple() {
         .hint("write '({}){}'", {lexer_.text(node(place).span), token_.kind});
   if (at(Token::left_brace) && lexer_.text(node(place).span).starts_with("switch"))
     fail(node(place).span, "there is no 'switch'").hint("use 'if' and 'else if'");
+  if (at(Token::left_brace) && lexer_.text(node(place).span).starts_with("elif"))
+    fail(node(place).span, "there is no 'elif'").hint("write 'else if'");
   return parse_assignment(place);
 }
 

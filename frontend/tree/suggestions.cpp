@@ -39,8 +39,6 @@ constexpr Habit habits[] = {
     {"len", "an array's length is written '\\length(A)'"},
 };
 
-bool is_word_byte(char byte) { return std::isalnum(static_cast<unsigned char>(byte)) || byte == '_'; }
-
 // Counts insertions, deletions, replacements and swaps of neighbours. Case makes no difference.
 size_t edit_distance(std::string_view a, std::string_view b) {
   const auto same = [&](size_t i, size_t j) {

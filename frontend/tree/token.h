@@ -1,6 +1,7 @@
 // The kinds of token. The tree uses them for its operators too.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -39,5 +40,16 @@ constexpr bool is_compound_assignment(Token token) {
 }
 constexpr Token with_assignment(Token op) { return Token(uint8_t(op) + 1); }
 constexpr Token without_assignment(Token op) { return Token(uint8_t(op) - 1); }
+
+constexpr bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
+
+inline constexpr auto word_bytes = [] {
+  std::array<bool, 256> table{};
+  for (int byte = 0; byte < 128; ++byte)
+    table[byte] = is_digit(char(byte)) || byte == '_' || ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z');
+  return table;
+}();
+
+constexpr bool is_word_byte(char byte) { return word_bytes[static_cast<unsigned char>(byte)]; }
 
 }  // namespace c0n::frontend

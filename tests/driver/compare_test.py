@@ -96,10 +96,16 @@ class CompareTest(ScratchTest):
 
     def test_a_program_that_fails(self):
         self.write("a.c0", 'int main() { error("no"); return 0; }\n')
-        self.refused("Error: no\nc0n: error: the program failed as c0n built it", "--compare", "a.c0")
+        message = "Error: no\nc0n: error: the program failed as c0n built it, so there is nothing to time"
+        self.refused(message, "--compare", "a.c0")
 
     def test_without_clang(self):
-        self.refused("apt install clang", "--compare", "hello.c0", env=os.environ | {"PATH": str(self.folder)})
+        message = "--compare needs clang 16 or later on the PATH; on Debian or Ubuntu, 'apt install clang-19'"
+        self.refused(message, "--compare", "hello.c0", env=os.environ | {"PATH": str(self.folder)})
+
+    def test_a_program_that_does_not_link(self):
+        self.write("a.c0n", "extern fn nowhere() -> int;\nint main() { return nowhere(); }\n")
+        self.refused("--compare could not build the program with ", "--compare", "a.c0n")
 
     def test_flags_that_make_no_sense(self):
         self.refused("takes no -x, -o or --emit", "--compare", "hello.c0", "-o", "a")

@@ -57,7 +57,10 @@ class NativeCode(ScratchTest):
             env = {"PATH": "/usr/bin", "TMPDIR": str(self.folder / "scratch")}
             self.assertEqual(self.c0n("-x", "caller.c0n", *flags, env=env), "42\n")
         self.assertEqual(list((self.folder / "scratch").iterdir()), [])
-        self.refused("cannot run 'cc'", "caller.c0n", "c/triple.o", env={"PATH": ""})
+        hint = "linking a .o or .a file needs a C compiler; a .so file does not"
+        message = f"cannot run 'cc': No such file or directory\n  hint: {hint}"
+        self.refused(message, "caller.c0n", "c/triple.o", env={"PATH": ""})
+        self.refused("there is no source file among the inputs", "c/triple.o")
         self.refused("would overwrite the input", "caller.c0n", "-Lc", "-ltriple", "-o", "c/libtriple.a")
 
     def test_an_undefined_extern_is_located(self):
@@ -77,7 +80,7 @@ class NativeCode(ScratchTest):
         self.refused("is not a shared library for aarch64-linux", "--target=aarch64-linux", "caller.c0n", "c/libtriple.so")
         self.refused("link them on the Mac", "--target=arm64-macos", "caller.c0n", "c/libtriple.so")
         self.write("cut.so", self.read("c/libtriple.so")[:3000])
-        self.refused("'cut.so' is damaged", "caller.c0n", "cut.so")
+        self.refused("'cut.so' is damaged, or is not a shared library for x86_64-linux", "caller.c0n", "cut.so")
         self.write("text.o", "not an object")
         self.refused("the system's linker failed", "caller.c0n", "text.o")
         self.refused("cannot read 'missing.o'", "caller.c0n", "missing.o")

@@ -33,9 +33,9 @@ class Output(ScratchTest):
         (self.folder / "soft").symlink_to("hello.c0")
         os.link(self.folder / "hello.c0", self.folder / "hard")
         for output in ("hello.c0", "./hello.c0", "soft", "hard"):
-            self.refused("would overwrite the input 'hello.c0'", "hello.c0", "-o", output)
+            self.refused(f"the output '{output}' would overwrite the input 'hello.c0'", "hello.c0", "-o", output)
             self.refused("would overwrite the input 'hello.c0'", "user.c0", "--emit=ir", "-o", output)
-        self.refused("would overwrite a source file", "hello.c0", "-o", "other.c1")
+        self.refused("the output 'other.c1' would overwrite a source file", "hello.c0", "-o", "other.c1")
         self.assertEqual((self.read("hello.c0").decode(), self.read("other.c1")), (HELLO, b"precious"))
 
     def test_a_link_is_followed(self):

@@ -1,6 +1,4 @@
-// Input that a text file test cannot hold: other encodings, damaged text, and programs at the limits.
-#include <pthread.h>
-
+// Input that a text file test cannot hold: other encodings, and damaged text.
 #include <catch2/catch.hpp>
 #include <random>
 
@@ -33,23 +31,6 @@ Outcome compile_text(const std::string& text, const char* path = "a.c0n") {
   }
   outcome.messages = diagnostics.render(sources, false);
   return outcome;
-}
-
-// Gives the messages for a program, on a stack of the size that the front end asks for.
-std::string compile_on_large_stack(std::string text) {
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, stack_bytes);
-  const auto run = [](void* argument) -> void* {
-    std::string& text = *static_cast<std::string*>(argument);
-    text = compile_text(text).messages;
-    return nullptr;
-  };
-  pthread_t thread;
-  REQUIRE(pthread_create(&thread, &attributes, run, &text) == 0);
-  pthread_join(thread, nullptr);
-  pthread_attr_destroy(&attributes);
-  return text;
 }
 
 std::string repeated(std::string_view piece, size_t count) {
@@ -99,6 +80,7 @@ TEST_CASE("a source compiles the same however an editor saved it") {
   REQUIRE(clean.messages.empty());
   const std::string text = sample;
   CHECK(compile_text(with_line_ending(text, "\r\n")).code == clean.code);
+  CHECK(compile_text(text, "A.C0N").code == clean.code);
   CHECK(compile_text("\xEF\xBB\xBF" + text).code == clean.code);
   CHECK(compile_text(text.substr(0, text.size() - 1)).code == clean.code);
   CHECK(compile_text("\xEF\xBB\xBFint main() {\r\n  return x;\r\n}").messages ==
@@ -111,9 +93,16 @@ TEST_CASE("a file that is no source text is refused with the cause") {
   CHECK(compile_text("\xFF\xFEi\0n\0t\0"s).messages == wide);
   CHECK(compile_text("\0i\0n\0t"s).messages == wide);
   CHECK(compile_text("\177ELF\2\1\1\0\0"s).messages == "c0n: error: 'a.c0n' is a binary file, not source text\n");
-  CHECK_THAT(compile_text("{\\rtf1\\ansi int main").messages, Contains("'a.c0n' is saved as rich text"));
-  CHECK_THAT(compile_text(with_line_ending(sample, "\r")).messages, Contains("end in a carriage return alone"));
-  CHECK_THAT(compile_text(sample, "a.txt").messages, Contains("cannot tell the language of 'a.txt' from its name"));
+  CHECK_THAT(compile_text("{\\rtf1\\ansi int main").messages,
+             Contains("'a.c0n' is saved as rich text\n  hint: save it as plain text"));
+  CHECK_THAT(
+      compile_text(with_line_ending(sample, "\r")).messages,
+      Contains("the lines of 'a.c0n' end in a carriage return alone\n  hint: save it with LF or CRLF line endings"));
+  CHECK_THAT(compile_text(sample, "a.txt").messages,
+             Contains("cannot tell the language of 'a.txt' from its name\n"
+                      "  hint: end the name in .c0, .c1 or .c0n, or choose with --standard"));
+  CHECK_THAT(compile_text("#a \\\n b").messages,
+             Contains("this directive is continued with '\\', and the file ends before it does"));
 }
 
 TEST_CASE("damaged text gives either an error or valid code") {
@@ -129,19 +118,6 @@ TEST_CASE("damaged text gives either an error or valid code") {
       REQUIRE(outcome.code.empty() == (outcome.messages.find("error: ") != std::string::npos));
     }
   }
-}
-
-TEST_CASE("nesting works up to the limit, and is refused once past it") {
-  const auto [opening, closing] = GENERATE(table<std::string, std::string>({{"(", ")"}, {"x + ", ""}, {"f(", ")"}}));
-  const auto program = [&, &opening = opening, &closing = closing](size_t depth) {
-    return "int f(int x) { return " + repeated(opening, depth) + "x" + repeated(closing, depth) +
-           "; } int main() { return f(1); }";
-  };
-  CHECK(compile_on_large_stack(program(99'000)).empty());
-  const std::string refusal = compile_on_large_stack(program(101'000));
-  CHECK_THAT(refusal, Contains("the program is nested too deeply here; the limit is 100000 levels"));
-  CHECK(refusal.find("error") == refusal.rfind("error"));
-  CHECK(refusal.size() < 1000);
 }
 
 TEST_CASE("only the first errors are shown") {

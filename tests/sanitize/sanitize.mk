@@ -14,7 +14,7 @@ LINK_SANITIZED = $(SANITIZER_CXX) $(SANITIZERS) -fuse-ld=lld -no-pie -Wl,--gc-se
 
 build/sanitized/obj/%.o: %.cpp
 	@mkdir -p $(@D)
-	$(SANITIZER_CXX) -std=c++20 -I. -O1 -gline-tables-only -ffunction-sections $(SANITIZERS) -fsanitize=fuzzer-no-link \
+	$(SANITIZER_CXX) -std=c++20 -I. -w -O1 -gline-tables-only -ffunction-sections $(SANITIZERS) -fsanitize=fuzzer-no-link \
 	  -MMD -MP -c $< -o $@
 
 build/sanitized/c0n: build/embedded.o $(call sanitized_objects_of,$(COMPILER_SOURCES) \
