@@ -6,17 +6,25 @@ import sys
 import tempfile
 from pathlib import Path
 
-C0N = str(Path(__file__).resolve().parents[1] / "build/c0n")
+sys.dont_write_bytecode = True
+from harness import C0N, ROOT  # noqa: E402
+
+NATIVE = ["-march=native", "-lm"]
+# Only the shared libraries of the cross libc are installed, so c0n's own start-up code stands in for the C library's.
+CROSS = [
+    "--target=aarch64-linux-gnu", "-nostdlib", str(ROOT / "object/prelink/start.S"),
+    "/usr/aarch64-linux-gnu/lib/libc.so.6", "/usr/aarch64-linux-gnu/lib/libm.so.6",
+]  # fmt: skip
 
 
 def build_commands(c0n: str, arguments: list[str], folder: Path, program: str) -> list[list[str]]:
     code, runtime = str(folder / "program.ll"), str(folder / "runtime.o")
     targets = [word for word in arguments if word.startswith("--target=")]
-    machine = ["--target=aarch64-linux-gnu"] if "--target=aarch64-linux" in targets else ["-march=native"]
+    machine = CROSS if "--target=aarch64-linux" in targets else NATIVE
     return [
         [c0n, *arguments, "--emit=llvm", "-o", code],
         [c0n, *targets, "--emit=runtime", "-o", runtime],
-        ["clang-22", "-O3", *machine, "-w", "-fuse-ld=lld", code, runtime, "-lm", "-o", program],
+        ["clang-22", "-O3", "-w", "-fuse-ld=lld", code, runtime, *machine, "-o", program],
     ]
 
 

@@ -87,6 +87,11 @@ std::string_view memory_attribute(const Effects& effects) {
                             : " memory(argmem: read, inaccessiblemem: readwrite)";
 }
 
+// The runtime takes a function value as a record.
+bool may_take_function(const Function& function) {
+  return function.linkage == Linkage::external && function.effects.uses_system && !function.parameters.empty();
+}
+
 uint32_t tag_number(MemoryClass memory) { return first_free_metadata + 2 * index_of(memory); }
 
 }  // namespace
@@ -106,13 +111,13 @@ std::string_view type_name(Type type) {
   return names[uint8_t(lane_type(type))];
 }
 
-Globals::Globals(const Module& module, c0n::Target target)
-    : module_(module), target_(target), has_records_(!module.parallel_functions.empty()) {
+Globals::Globals(const Module& module, c0n::Target target) : module_(module), target_(target) {
   is_value_.assign(module.function_count(), false);
   for (FunctionId id : module.emission_order) {
     for (const Instruction& instruction : module[id].instruction_table()) {
       Op op = instruction.op;
-      has_records_ |= op == Op::code_address || op == Op::own_record;
+      bool may_call_back = op == Op::call && may_take_function(module[instruction.callee()]);
+      has_records_ |= may_call_back || op == Op::code_address || op == Op::own_record;
       if (op != Op::function_value && op != Op::code_address && op != Op::call_closure) continue;
       is_value_[instruction.callee()] = module[instruction.callee()].linkage == Linkage::internal;
     }

@@ -71,6 +71,7 @@ private:
   }
 
   std::string_view type_of(Value value) const { return type_name(function_[value].type); }
+  std::string alignment_of(Value value) const { return to_string(size_of(function_[value].type)); }
   std::string typed(Value value) { return splice("{} {}", {type_of(value), operand(value)}); }
 
   std::string operand(Value value) {
@@ -280,12 +281,14 @@ private:
       case Op::stack_object:
         return line("store [{} x i8] zeroinitializer, {}, align 8", {to_string(size), typed(current_)});
       case Op::keep_alive: return line(R"(call void asm sideeffect "", "r"({}))", {typed(a)});
-      case Op::atomic_load: return define("load atomic i32, {} seq_cst, align 4", {typed(a)});
-      case Op::atomic_store: return line("store atomic {}, {} seq_cst, align 4", {typed(b), typed(a)});
+      case Op::atomic_load:
+        return define("load atomic {}, {} seq_cst, align {}", {type_of(current_), typed(a), alignment_of(current_)});
+      case Op::atomic_store:
+        return line("store atomic {}, {} seq_cst, align {}", {typed(b), typed(a), alignment_of(b)});
       case Op::atomic_add: return define("atomicrmw add {}, {} seq_cst", {typed(a), typed(b)});
       case Op::atomic_cas: {
         std::string pair = temporary("cmpxchg {}, {}, {} seq_cst seq_cst", {typed(a), typed(b), typed(c)});
-        return define("zext i1 {} to i32", {temporary("extractvalue { i32, i1 } {}, 1", {pair})});
+        return define("zext i1 {} to i32", {temporary("extractvalue { {}, i1 } {}, 1", {type_of(b), pair})});
       }
       default: return;  // `publish` matters only to a program with a race, and would hinder LLVM in all
     }

@@ -44,7 +44,7 @@ private:
 
   const Module& module_;
   c0n::Target target_;
-  bool has_records_;
+  bool has_records_ = false;
   Table<FunctionId, uint8_t> is_value_;
   std::map<std::string, std::string> declarations_;
   std::set<MemoryClass> classes_;

@@ -4,7 +4,7 @@ import os
 import signal
 import unittest
 
-from harness import C0N, ROOT, ScratchTest
+from harness import C0N, QEMU, ROOT, ScratchTest
 
 THROUGH_CLANG = str(ROOT / "tests/through_clang.py")
 
@@ -56,11 +56,28 @@ class LlvmTest(ScratchTest):
         self.output(THROUGH_CLANG, "a.c0n", "-o", "a")
         self.assertEqual(self.output("./a"), '2 "0.5"\n2000039\n')
 
+    def test_aarch64_keeps_the_thread_in_a_register(self):
+        self.write("a.c0n", FEATURES)
+        self.output(THROUGH_CLANG, "--target=aarch64-linux", "a.c0n", "-o", "a")
+        self.assertEqual(self.output(*QEMU, "./a"), '2 "0.5"\n2000039\n')
+
     def test_function_pointers_are_plain_addresses(self):
         self.write("a.c1", POINTERS.replace("LIMIT", "2"))
         self.assertNotIn("record", self.c0n("--emit=llvm", "a.c1"))
         self.output(THROUGH_CLANG, "a.c1", "-o", "a")
         self.assertEqual(self.output("./a"), "10\n")
+
+    def test_the_runtime_calls_a_function_that_captures_nothing(self):
+        self.write(
+            "a.c0n",
+            "#use <conio>\n#use <thread>\n"
+            'fn hello() { println("hello"); }\n'
+            "fn main() -> int { let p = pool_create(2); pool_submit(p, hello); pool_destroy(p); return 0; }\n",
+        )
+        self.write("b.c0n", "#use <thread>\nfn f() {}\nfn main() -> int { thread_join(thread_start(f)); return 0; }\n")
+        for source, printed in (("a.c0n", "hello\n0\n"), ("b.c0n", "0\n")):
+            self.output(THROUGH_CLANG, source, "-o", "a")
+            self.assertEqual(self.output("./a"), printed)
 
     def test_a_null_function_pointer_fails(self):
         self.write("a.c1", POINTERS.replace("LIMIT", "3"))
