@@ -44,14 +44,7 @@ void Selector::select_integer(const ir::Instruction& instruction) {
     case Op::compare: return emit_truth(add_comparison(comparison_of(instruction)));
     case Op::any_lane: add_step(Mnemonic::cmp, {lanes_in_word(left), immediate(0)}); return emit_truth(Flags::ne);
     case Op::count_ones: return select_count_ones(left);
-    case Op::sign_extend:
-      if (can_fold_load(left) && bytes_moved_by(left) == 4 && sharing_[left].partner == Value::none &&
-          sharing_[left].leader == Value::none) {
-        absorb(left);
-        return emit_access(Mnemonic::ldrsw, left, {result(), place_of(left, 4)});
-      }
-      emit(Mnemonic::sxtw, {result(), input(left)});
-      return;
+    case Op::sign_extend: return select_sign_extend(left);
     case Op::truncate: return select_truncate(left);
     case Op::sign_extend_byte: emit(Mnemonic::sxtb, {result(), input(left)}); return;
     case Op::to_integer: emit(Mnemonic::fcvtzs, {result(), input(left)}); return;
@@ -214,6 +207,16 @@ void Selector::select_shift(const ir::Instruction& shift) {
   // The processor masks the count.
   if (at(count).op == Op::bit_and && number(at(count).inputs[1]) == count_mask) count = at(count).inputs[0];
   emit(mnemonic, {result(), input(operand), input(count).as(ir::size_of(shift.type))});
+}
+
+// Another pattern may have looked through the extension and asked for the load itself.
+void Selector::select_sign_extend(Value narrow) {
+  bool stands_alone = sharing_[narrow].partner == Value::none && sharing_[narrow].leader == Value::none;
+  if (can_fold_load(narrow) && !is_wanted(narrow) && stands_alone && bytes_moved_by(narrow) == 4) {
+    absorb(narrow);
+    return emit_access(Mnemonic::ldrsw, narrow, {result(), place_of(narrow, 4)});
+  }
+  emit(Mnemonic::sxtw, {result(), input(narrow)});
 }
 
 void Selector::select_truncate(Value wide) {

@@ -104,6 +104,7 @@ private:
   bool extract_field(Value bits, int64_t mask);
   void select_shift(const ir::Instruction& shift);
   bool insert_field(Value operand, int64_t position);
+  void select_sign_extend(Value narrow);
   void select_truncate(Value wide);
   void select_divide(const ir::Instruction& division);
   void select_count_ones(Value operand);
