@@ -47,8 +47,8 @@ def measure_group(bench: Bench, name: str, folder: Path) -> list[str | Table | B
     times = {source.stem: race(bench, source) for source in sorted(folder.glob("*.c[01]*")) if bench.wants(source.stem)}
     if not times:
         return []
-    ratios = {rival: {row: time["c0n"] / time[rival] for row, time in times.items() if rival in time} for rival in RIVALS}
-    ratios = {rival: column for rival, column in ratios.items() if column}
+    rivals = [rival for rival in RIVALS if any(rival in time for time in times.values())]
+    ratios = {who: {row: time["c0n"] / time[who] for row, time in times.items() if who in time} for who in rivals}
     table = Table(["program", "c0n ms", *(f"against {rival}" for rival in ratios)])
     for row, time in times.items():
         table.add(row, 1000 * time["c0n"], *(column.get(row) for column in ratios.values()))

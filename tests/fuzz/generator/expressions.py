@@ -130,7 +130,9 @@ def shift_count(scope: Scope, type: str, depth: int) -> Node:
         return node("int", f"($ % {width + 3})", expression(scope, "int", depth - 1))
     if dice.chance(0.7):
         return integer("int", dice.pick([1, 2, 3, width - 1, dice.between(0, width - 1)]))
-    return node("int", "k") if dice.chance(0.3) else node("int", f"($ & {width - 1})", expression(scope, "int", depth - 1))
+    if dice.chance(0.3):
+        return node("int", "k")
+    return node("int", f"($ & {width - 1})", expression(scope, "int", depth - 1))
 
 
 def shift(scope: Scope, type: str, depth: int) -> Node:

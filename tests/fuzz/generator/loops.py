@@ -98,7 +98,8 @@ def stepping_while(scope: Scope, span: Range) -> Loop:
             return enter(scope, span, i, f"{opening}while ({i} < {bound}) {{\n$\n{steps}{ending}")
     loop = enter(scope, span, i, "$")
     wanted = expression(scope, "bool", 1)
-    return Loop(loop.inside, lambda body: text(f"{opening}while ({i} < {bound} && $) {{\n$\n{i}++;{ending}", wanted, body))
+    template = f"{opening}while ({i} < {bound} && $) {{\n$\n{i}++;{ending}"
+    return Loop(loop.inside, lambda body: text(template, wanted, body))
 
 
 def two_counters(scope: Scope, span: Range) -> Loop:
@@ -157,7 +158,8 @@ def loop(scope: Scope) -> Loop:
     if scope.counters and scope.counters[-1].bound == "m":
         bounds["n"] = 30
     steps = {bound: SIZES.get(bound, LONGEST_ARRAY) for bound in bounds} | {str(fixed): fixed}
-    bound = dice.weighted({bound: weight for bound, weight in bounds.items() if scope.affords(steps[bound])} or {"2": 1})
+    affordable = {bound: weight for bound, weight in bounds.items() if scope.affords(steps[bound])}
+    bound = dice.weighted(affordable or {"2": 1})
 
     inside = scope.inner()
     inside.steps *= steps.get(bound, 2)

@@ -15,7 +15,7 @@ READ_ONLY: dict[Form, float] = {declaration: 3, assignment: 2, reduction: 1, con
 
 # Where iteration i may write, with j in 0..m, and some near misses.
 OWN = ["i", "i", "i", "i + k", "n - 1 - i", "2 * i", "2 * i + 1", "i * m + j", "j * n + i", "i * k + j", "i * x + j"]
-DOUBTFUL = ["i + 1", "i / 2", "i * m + j + 1", "i * (m - 1) + j", "j * (n - 1) + i", "i + j", "i * k", "i * 65536 * 65536"]
+DOUBTFUL = ["i + 1", "i / 2", "i * m + j + 1", "i * (m - 1) + j", "j * m + i", "i + j", "i * k", "i << 31 << 1"]
 
 
 def parallel_statement(scope: Scope) -> Node:
@@ -93,7 +93,7 @@ def spawn_and_call(scope: Scope, routine: Routine) -> Node:
         block(scope, dice.between(0, 2)),
         text("let first = $$;", spawn, again(1)),
         block(scope, dice.between(0, 1)),
-        text("let second = $$;", dice.pick([spawn, ""]), again(2)),
+        text("let second = $$;", spawn if dice.chance(0.5) else "", again(2)),
         text("{$}", node(PARALLEL, "sync;")),
         f"return first {dice.pick('++-*')} second + (sum as {routine.result});",
     )

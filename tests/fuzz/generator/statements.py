@@ -120,7 +120,8 @@ def guarded_access(scope: Scope) -> Node:
     position = index(scope, "A", 1) if dice.chance(0.5) else value(scope, "int")
     guards = [f"0 <= {at} && {at} < \\length({array})", f"{at} > 0 && {at} <= n", f"{at} >= 0 && {at} + 1 < n"]
     if dice.dares():
-        guards = [f"{at} < \\length({array})", f"0 <= {at} && {at} <= \\length({array})", f"{at} + 1 > 0 && {at} + 1 < n"]
+        guards = [f"{at} < \\length({array})", f"0 <= {at} && {at} <= \\length({array})"]
+        guards.append(f"{at} + 1 > 0 && {at} + 1 < n")
     step = update(scope, f"{array}[{at}]", "int")
     return text(f"{{\nlet {at} = ($) - {dice.between(0, 2)};\nif ({dice.pick(guards)}) {{\n$\n}}\n}}", position, step)
 
@@ -168,7 +169,7 @@ def serial_lanes(scope: Scope) -> Node:
     inside.counters = dice.some([*scope.counters, Counter(j, j, "m")], 2)
     steps = [update(inside, own.name, own.type) for _ in range(dice.between(1, 2))]
     steps += [store(inside)] * dice.chance(0.2) + [text("if ($) break;", value(inside, "bool"))] * dice.chance(0.4)
-    bound = dice.pick(["m", "m", "9", text("($ & 7)", value(scope, "int"))])
+    bound: Part = dice.pick("mm9") if dice.chance(0.75) else text("($ & 7)", value(scope, "int"))
     result = text("$ += $;", place(scope, "int", 0) or "A[0]", digest(own.type, own.name))
     return sequence(start, text(f"for {j} in 0..$ {{\n$\n}}", bound, sequence(*dice.some(steps, 4))), result)
 
@@ -306,5 +307,4 @@ def statement(scope: Scope, forms: dict[Form, float] | None = None) -> Node:
     if scope.nesting >= DEEPEST_NESTING:
         forms = forms or SIMPLE
     forms = forms or (LANEWISE if scope.lanewise else NESTED if scope.nesting else OUTERMOST)
-    choose = scope.dice.weighted if scope.forms else scope.dice.styled
-    return choose(forms)(scope)
+    return scope.dice.weighted(forms)(scope) if scope.forms else scope.dice.styled(forms)(scope)
