@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 
 #include "object/bytes.h"
 #include "object/code.h"
@@ -65,11 +66,15 @@ struct Unit {
 
   Symbol add_label(Section section, uint32_t offset) { return symbols.add({.section = section, .offset = offset}); }
   // Appends a section of an object file, zero-filled to `size`, and gives its start. Section::undefined drops it.
-  UnitSymbol add_input(Section section, std::string_view bytes, size_t size, uint32_t alignment) {
-    if (section == Section::undefined) return {};
+  // Only a damaged file makes a section so large, or so aligned, that this gives nothing.
+  std::optional<UnitSymbol> add_input(Section section, std::string_view bytes, size_t size, uint64_t alignment) {
+    constexpr size_t max_size = 4 << 20, max_alignment = 64 << 10;
+    if (section == Section::undefined) return UnitSymbol{};
+    if (size > max_size || (*this)[section].bytes.size() > max_size) return std::nullopt;
+    if (alignment > max_alignment || !std::has_single_bit(alignment)) return std::nullopt;
     uint32_t offset = (*this)[section].align(alignment);
     (*this)[section].bytes.append(bytes).resize(offset + size);
-    return {.section = section, .offset = offset};
+    return UnitSymbol{.section = section, .offset = offset};
   }
   int64_t address_of(const UnitSymbol& symbol) const { return (*this)[symbol.section].address + symbol.offset; }
 

@@ -74,7 +74,10 @@ std::string read_object(std::string_view bytes, Unit& unit) {
     std::optional<Section> section = classify(header, file.name_of(header));
     if (!section) return std::string("the linker does not support its section ").append(file.name_of(header));
     std::string_view contents = header.sh_type == SHT_NOBITS ? "" : file.bytes(header.sh_offset, header.sh_size);
-    starts.push_back(unit.add_input(*section, contents, header.sh_size, std::max<uint32_t>(header.sh_addralign, 1)));
+    std::optional<UnitSymbol> start =
+        unit.add_input(*section, contents, header.sh_size, std::max<uint64_t>(header.sh_addralign, 1));
+    if (!start) return "it is damaged";
+    starts.push_back(*start);
   }
 
   uint32_t first_symbol = unit.symbols.size();

@@ -115,8 +115,9 @@ private:
     std::optional<Section> section = classify(header);
     if (!section) return false;
     std::string_view bytes = is_zero_filled(*section) ? "" : file_.bytes(header.offset, header.size);
-    starts_.push_back(unit_.add_input(*section, bytes, header.size, 1U << (header.alignment_log2 & 31)));
-    return true;
+    std::optional<UnitSymbol> start = unit_.add_input(*section, bytes, header.size, 1U << (header.alignment_log2 & 31));
+    if (start) starts_.push_back(*start);
+    return start.has_value();
   }
 
   void add_symbols(const SymbolTable& table) {

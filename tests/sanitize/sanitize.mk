@@ -17,18 +17,17 @@ build/sanitized/obj/%.o: %.cpp
 	$(SANITIZER_CXX) -std=c++20 -I. -w -O1 -gline-tables-only -ffunction-sections $(SANITIZERS) -fsanitize=fuzzer-no-link \
 	  -MMD -MP -c $< -o $@
 
-build/sanitized/c0n: build/embedded.o $(call sanitized_objects_of,$(COMPILER_SOURCES) \
-  $(filter-out driver/memory.cpp driver/allocator.cpp,$(DRIVER_SOURCES)) tests/sanitize/memory.cpp)
+# The sanitizers bring their own heap, so tests/sanitize/memory.cpp stands in for the driver's.
+SANITIZED_SOURCES := $(filter-out driver/main.cpp driver/memory.cpp driver/allocator.cpp,$(DRIVER_SOURCES)) \
+  $(COMPILER_SOURCES) tests/sanitize/memory.cpp
+build/sanitized/libc0n.a: $(call sanitized_objects_of,$(SANITIZED_SOURCES))
+	@rm -f $@
+	$(AR) rcsT $@ $^
+
+build/sanitized/c0n: build/sanitized/obj/driver/main.o build/embedded.o build/sanitized/libc0n.a
 	$(LINK_SANITIZED)
 
-IR_TEXT_SOURCES := $(wildcard support/*.cpp ir/*.cpp ir/analysis/control_flow.cpp ir/text/*.cpp)
-IR_TEXT_SOURCES := $(filter-out ir/pipeline.cpp ir/text/llvm%,$(IR_TEXT_SOURCES))
-build/sanitized/source_fuzzer: build/embedded.o \
-  $(call sanitized_objects_of,driver/embedded.cpp $(call files_in,frontend,*.cpp) $(IR_TEXT_SOURCES))
-build/sanitized/ir_fuzzer: $(call sanitized_objects_of,$(IR_TEXT_SOURCES))
-build/sanitized/archive_fuzzer: $(call sanitized_objects_of,driver/source_archive.cpp $(wildcard support/*.cpp))
-build/sanitized/object_fuzzer: $(call sanitized_objects_of,$(LINKER_SOURCES))
-build/sanitized/%_fuzzer: build/sanitized/obj/tests/sanitize/%_fuzzer.o
+build/sanitized/%_fuzzer: build/sanitized/obj/tests/sanitize/%_fuzzer.o build/embedded.o build/sanitized/libc0n.a
 	$(LINK_SANITIZED) -fsanitize=fuzzer
 
 fuzz-readers:
