@@ -12,6 +12,7 @@
 #include "driver/host.h"
 #include "driver/json_diagnostics.h"
 #include "driver/lsp/server.h"
+#include "driver/memory.h"
 #include "driver/output.h"
 #include "driver/source_archive.h"
 #include "ir/text/llvm.h"
@@ -85,6 +86,7 @@ bool Compilation::gather_inputs() {
   std::vector<frontend::Input>& inputs = options_.frontend.inputs;
   for (const std::string& path : options_.files) {
     report_progress("reading {}", path);
+    expect_source(path.c_str());
     if (is_native_file(path))
       native_code_.add_file(path);
     else if (is_source_archive(path))

@@ -1,9 +1,12 @@
 #include "driver/memory.h"
 
 #include <malloc.h>
+#include <pthread.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <ucontext.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 
@@ -14,6 +17,9 @@ namespace c0n::driver {
 namespace {
 
 constexpr uintptr_t page = 4096;
+
+// The part of the heap that has huge pages, less what a thread has been sent to fault in.
+uintptr_t untouched_begin = 0, untouched_end = 0;
 
 void advise(uintptr_t begin, uintptr_t end, int advice) {
   madvise(reinterpret_cast<void*>(begin & -page), (end & -page) - (begin & -page), advice);
@@ -49,8 +55,25 @@ void prepare_heap() {
   if (!block) return;
   auto start = reinterpret_cast<uintptr_t>(block);
   advise(start, start + always_used, MADV_POPULATE_WRITE);
-  advise(start + small_compile, start + reserved, MADV_HUGEPAGE);
+  untouched_begin = start + small_compile;
+  untouched_end = start + reserved;
+  advise(untouched_begin, untouched_end, MADV_HUGEPAGE);
   std::free(block);
+}
+
+void expect_source(const char* path) {
+  constexpr off_t large_source = 128 << 10, heap_per_source_byte = 18;
+  struct stat status {};
+  if (stat(path, &status) != 0 || status.st_size < large_source || status.st_size > max_source_bytes) return;
+  using Range = std::pair<uintptr_t, uintptr_t>;
+  const uintptr_t begin = untouched_begin;
+  untouched_begin = std::min<uintptr_t>(begin + status.st_size * heap_per_source_byte, untouched_end);
+  const auto touch = [](void* range) -> void* {
+    advise(static_cast<Range*>(range)->first, static_cast<Range*>(range)->second, MADV_POPULATE_WRITE);
+    return nullptr;
+  };
+  pthread_t thread;
+  if (pthread_create(&thread, nullptr, touch, new Range(begin, untouched_begin)) == 0) pthread_detach(thread);
 }
 
 void run_on_large_stack(void (*function)()) {

@@ -5,6 +5,9 @@ namespace c0n::driver {
 
 void prepare_heap();
 
+// For a large program, has another thread fault in the memory that the front end, which runs on one, is about to need.
+void expect_source(const char* path);
+
 // The front end may need more stack than a process is given. Switching stacks is far cheaper than starting a thread.
 // The function must not return.
 [[noreturn]] void run_on_large_stack(void (*function)());

@@ -75,13 +75,19 @@ void CallGraph::sort_by_height() {
 }
 
 void CallGraph::collect_references(const Function& function) {
-  for (Block block : function.blocks()) {
-    for (Value value : function.instructions(block)) {
-      note_reference(function[value]);
+  // Going down the table is several times quicker than following the blocks' lists.
+  bool has_function_constants = false;
+  for (const Instruction& instruction : function.instruction_table()) {
+    if (instruction.op != Op::call_value && !(info(instruction.op).fields & OpInfo::callee)) continue;
+    if (instruction.block != Block::none) note_reference(instruction);
+    has_function_constants |= has(instruction.op, OpInfo::floating);
+  }
+  if (!has_function_constants) return;
+  // Those count only if something still uses them.
+  for (Block block : function.blocks())
+    for (Value value : function.instructions(block))
       for (Value operand : function.operands(value))
         if (function[operand].block == Block::none) note_reference(function[operand]);
-    }
-  }
 }
 
 void CallGraph::note_reference(const Instruction& instruction) {

@@ -10,6 +10,7 @@
 namespace c0n::driver {
 
 void prepare_heap() {}
+void expect_source(const char*) {}
 
 void run_on_large_stack(void (*function)()) {
   constexpr size_t red_zone_factor = 8;
