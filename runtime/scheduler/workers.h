@@ -2,6 +2,7 @@
 // end.
 #pragma once
 
+#include "runtime/scheduler/entry_points.h"
 #include "runtime/scheduler/strand.h"
 
 namespace c0n::runtime {
@@ -14,8 +15,6 @@ template <class T>
 struct alignas(cache_line) Padded {
   T value;
 };
-
-extern "C" int32_t c0n_workers();
 
 // How many threads share the work from now on, which is fewer than workers() if the system allows no more.
 uint32_t start_workers();
