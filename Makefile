@@ -1,5 +1,5 @@
 # make           builds build/c0n, or lists the packages that are missing
-# make demo      builds it, then compiles and runs an example
+# make demo      builds it, runs an example, and routes a board in parallel
 # make test      runs all the tests
 # make lint      runs clang-format, clang-tidy and mypy
 # make bench     measures c0n against its peers, and rewrites docs/performance.md
@@ -28,6 +28,7 @@ demo:
 	@$(MAKE) all
 	build/c0n -d examples/primes.c0 -o build/primes
 	build/primes
+	bench/demo.sh
 test:
 	@$(DEPENDENCIES) install build cross test
 	@$(MAKE) run-tests
