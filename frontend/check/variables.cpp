@@ -60,6 +60,7 @@ Type Checker::check_name(Node& name) {
 }
 
 Type Checker::report_unknown(const Node& name, bool is_called) {
+  if (name.name == Name::none) return Type::error;  // the parser has missed it
   Name& reported = unknown_names_.slot(name.name, frame_->function);
   if (reported != Name::none || (program_.has_gaps && is_called)) return Type::error;
   reported = name.name;
