@@ -10,7 +10,7 @@ namespace {
 
 // Most prints are a few bytes for a buffer that has room.
 [[gnu::always_inline]] inline char* claim_output(size_t size) {
-  if (is_multithreaded || current_thread().hooks.divert_output != nullptr) return nullptr;
+  if (current_thread().hooks.divert_output != nullptr || has_own_threads) return nullptr;
   return claim_buffer_space(standard_output(), size);
 }
 

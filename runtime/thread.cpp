@@ -14,6 +14,7 @@ __thread Thread c0n_thread;
 Thread* main_thread;
 Thread* all_threads;
 bool is_multithreaded;
+bool has_own_threads;
 
 namespace {
 
@@ -145,7 +146,7 @@ extern "C" Thread* c0n_current_thread() {
   return thread;
 }
 
-int c0n_pthread_create(ThreadHandle* handle, const PthreadObject* attributes, void* (*start)(void*), void* argument) {
+int create_thread(ThreadHandle* handle, const PthreadObject* attributes, void* (*start)(void*), void* argument) {
   probe_stack();
   if (!is_multithreaded) prepare_for_threads();
   auto* launch = allocate<Launch>();
@@ -167,6 +168,11 @@ int c0n_pthread_create(ThreadHandle* handle, const PthreadObject* attributes, vo
     unpin(launch);
   }
   return status;
+}
+
+int c0n_pthread_create(ThreadHandle* handle, const PthreadObject* attributes, void* (*start)(void*), void* argument) {
+  if (!has_own_threads) has_own_threads = true;
+  return create_thread(handle, attributes, start, argument);
 }
 
 int c0n_pthread_join(ThreadHandle handle, void** result) {

@@ -98,6 +98,8 @@ extern Thread* main_thread;
 extern Thread* all_threads;  // guarded by heap_lock
 // Set for good just before the second thread is made, so it needs no ordering of its own.
 extern bool is_multithreaded;
+// Likewise, before the first thread that is the program's own and not the scheduler's.
+extern bool has_own_threads;
 
 // Moves the main thread to a large stack, and calls `function` there.
 [[noreturn]] void become_main_thread(void (*function)());
@@ -107,5 +109,7 @@ extern bool is_multithreaded;
 extern "C" int c0n_pthread_create(ThreadHandle* handle, const PthreadObject* attributes, void* (*start)(void*),
                                   void* argument);
 extern "C" int c0n_pthread_join(ThreadHandle handle, void** result);
+// The same for the scheduler's threads.
+int create_thread(ThreadHandle* handle, const PthreadObject* attributes, void* (*start)(void*), void* argument);
 
 }  // namespace c0n::runtime

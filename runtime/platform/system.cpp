@@ -105,16 +105,21 @@ static size_t resource_limit(int resource) {
 
 static SignalSet set_of(Signal signal) { return {{1U << (static_cast<int>(signal) - 1)}}; }
 
-static size_t container_memory() {
-  size_t limit = 0;
+// The first two numbers of a file in which Linux states a container's limit. They are 0 where there is none.
+struct ContainerLimit {
+  size_t numbers[2] = {};
+
+  explicit ContainerLimit([[maybe_unused]] const char* path) {
 #ifndef __APPLE__
-  if (CFile* file = fopen("/sys/fs/cgroup/memory.max", "r")) {
-    for (int digit = getc(file); digit >= '0' && digit <= '9'; digit = getc(file)) limit = limit * 10 + (digit - '0');
+    CFile* file = fopen(path, "r");
+    if (file == nullptr) return;
+    for (size_t& number : numbers)
+      for (int digit = getc(file); digit >= '0' && digit <= '9'; digit = getc(file))
+        number = number * 10 + (digit - '0');
     fclose(file);
-  }
 #endif
-  return limit == 0 ? unlimited : limit;
-}
+  }
+};
 
 }  // namespace os
 
@@ -144,8 +149,8 @@ size_t stack_limit() { return os::resource_limit(os::limit_stack); }
 size_t physical_memory() {
   long pages = os::sysconf(os::query_physical_pages);
   size_t machine = pages > 0 ? pages * os::sysconf(os::query_page_size) : unlimited;
-  size_t container = os::container_memory();
-  return container < machine ? container : machine;
+  size_t container = os::ContainerLimit("/sys/fs/cgroup/memory.max").numbers[0];
+  return container != 0 && container < machine ? container : machine;
 }
 
 void handle_signal(Signal signal, SignalHandler handler) {
@@ -219,6 +224,11 @@ int processor_count() {
 #endif
   long online = os::sysconf(os::query_processors);
   return online > 0 ? static_cast<int>(online) : 1;
+}
+
+size_t processor_quota() {
+  auto [time, period] = os::ContainerLimit("/sys/fs/cgroup/cpu.max").numbers;
+  return time == 0 || period == 0 ? unlimited : (time + period - 1) / period;
 }
 
 int64_t monotonic_nanoseconds() {

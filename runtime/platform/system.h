@@ -78,6 +78,8 @@ private:
 
 // How many processors the program may use.
 int processor_count();
+// How many its container has the time to keep busy. This may allocate.
+size_t processor_quota();
 int64_t monotonic_nanoseconds();
 
 // ---- Streams

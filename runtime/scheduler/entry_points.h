@@ -20,6 +20,7 @@ int32_t c0n_thread_count();
 void c0n_barrier();
 
 int32_t c0n_workers();
+const void* c0n_worker_count();  // where that number is kept
 void c0n_set_workers(int32_t count);
 }
 }  // namespace c0n::runtime

@@ -69,6 +69,7 @@ struct Job {
   uint64_t number;  // among the owner's jobs, from 1
   uint32_t depth;   // of jobs around this one
   bool is_spawn;
+  uint64_t deferred_at;  // a spawn's, in rough nanoseconds
   int32_t low;
   int32_t high;
   uint32_t chunk_size;

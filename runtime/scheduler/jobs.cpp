@@ -8,9 +8,7 @@
 namespace c0n::runtime {
 namespace {
 
-// Less work than this costs more to claim, or to move to another processor, than it is worth.
-constexpr uint64_t worthwhile_nanoseconds = 1000;
-constexpr uint32_t least_restraint = 64;
+constexpr uint32_t least_restraint = 250;
 constexpr uint32_t most_restraint = 32'000;
 
 Padded<Atomic<uint32_t>> sleeping_joiners;
@@ -71,7 +69,7 @@ uint32_t run_chunks(Strand& self, Job& job, uint32_t first_share, abi::Totals*& 
       uint32_t chunk = base + first;
       if (step + 1 == job.share_count && first + taken == count) {
         job.is_exhausted.store(true, relaxed);  // relaxed: see is_on_offer
-        job.owner->set_has_enough(false);
+        if (job.owner != &self || !job.is_spawn) job.owner->set_has_enough(false);
       }
       self.claim = {&job, chunk};
       self.forget_turn();
@@ -99,7 +97,9 @@ bool is_part_of(const Job* job, const Strand& joiner, uint64_t first_awaited) {
   return job != nullptr && job->number >= first_awaited;
 }
 
-Job* oldest_offer(Strand& victim, const Strand& self, uint64_t first_awaited) {
+void look_less_often(Strand& self) { self.restraint = smaller(2 * self.restraint + least_restraint, most_restraint); }
+
+Job* oldest_offer(Strand& victim, Strand& self, uint64_t first_awaited) {
   Job* found = nullptr;
   bool has_offer = false;
   // Acquire, both: see the job's fields, and all that its owner wrote before.
@@ -108,7 +108,8 @@ Job* oldest_offer(Strand& victim, const Strand& self, uint64_t first_awaited) {
     has_offer = true;
     if (first_awaited == 0 || is_part_of(job, self, first_awaited)) found = job;
   }
-  if (!has_offer) victim.set_has_enough(false);
+  // Asking costs the victim time too.
+  if (!has_offer && victim.set_has_enough(false)) look_less_often(self);
   return found;
 }
 
@@ -133,6 +134,7 @@ Job& make_job(Strand& self, const Work& work, uint32_t share_count) {
   job.share_count = share_count;
   job.older.store(self.own_newest(), relaxed);  // relaxed: nobody sees the job yet
   self.forget_turn();
+  start_sharing_output();
   return job;
 }
 
@@ -171,11 +173,13 @@ Job* find_job(Strand& self, uint64_t first_awaited) {
 }
 
 bool help_and_judge(Strand& self, Job& job) {
-  self.appetite = largest_appetite;
   self.set_has_enough(false);
   Spin spin;
   bool was_worthwhile = help_with(self, job) && spin.elapsed() >= worthwhile_nanoseconds;
-  self.restraint = was_worthwhile ? least_restraint : smaller(2 * self.restraint + least_restraint, most_restraint);
+  if (was_worthwhile)
+    self.restraint = least_restraint;
+  else
+    look_less_often(self);
   return was_worthwhile;
 }
 

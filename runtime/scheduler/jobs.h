@@ -8,6 +8,8 @@ namespace c0n::runtime {
 // Beyond this, constructs are plain calls, which bounds every walk through the jobs around a position.
 constexpr uint32_t deepest_job = 4096;
 constexpr uint32_t largest_appetite = 16;
+// Less work than this costs more to claim, or to move to another processor, than it is worth.
+constexpr uint64_t worthwhile_nanoseconds = 1000;
 
 inline bool may_nest_job(const Strand& self) {
   return self.claim.job == nullptr || self.claim.job->depth < deepest_job;

@@ -25,9 +25,10 @@ struct Loop {
 // For a `count` of at least 1. It divides in 32 bits, which is quicker, and cannot overflow.
 uint32_t parts_of(uint32_t count, uint32_t unit) { return (count - 1) / unit + 1; }
 
+uint32_t round_chunk(uint32_t size) { return size < 2 * chunk_unit ? size : round_up(size, chunk_unit); }
+
 uint32_t choose_chunk_size(const Loop& loop, uint32_t threads) {
-  uint32_t size = parts_of(loop.iterations(), loop.is_grouped ? most_groups : threads * Share::most_chunks);
-  return size < 2 * chunk_unit ? size : round_up(size, chunk_unit);
+  return round_chunk(parts_of(loop.iterations(), loop.is_grouped ? most_groups : threads * Share::most_chunks));
 }
 
 void run_alone(Strand& self, const Work& work, const Loop& loop) {
@@ -75,11 +76,33 @@ void run_together(Strand& self, const Work& work, const Loop& loop, uint32_t thr
   if (left != 0) await_helpers(self, job, left, job.number);
   // Relaxed: only the owner writes `older`. Release: as when that job was offered.
   if (helpers == nullptr) self.newest.store(job.older.load(relaxed), release);
+  stop_sharing_output(self);
 
   if (loop.is_grouped)
     link_parts(loop.totals, job.groups + 1, job.chunk_count - 1);
   else if (loop.totals != nullptr)
     loop.totals->next = job.parts.load(relaxed);  // relaxed: awaiting the helpers has acquired it
+}
+
+void run_by_forecast(Strand& self, const Work& work, Loop loop, uint32_t threads) {
+  const void* code = *static_cast<void**>(work.closure);
+  uint32_t iterations = loop.iterations();
+  Spin clock;
+  if (!self.forecasts.of(code).favours_running_alone(iterations)) {
+    run_together(self, work, loop, threads);
+    return self.forecasts.of(code).note_run_together(iterations, clock.elapsed());
+  }
+  // The forecast may be wrong, so the first few iterations decide for the rest.
+  Loop first = loop;
+  if (!loop.is_grouped) {
+    loop.low = first.high = loop.low + static_cast<int32_t>(round_chunk(parts_of(iterations, 8)));
+    run_alone(self, work, first);
+  }
+  if (clock.elapsed() < Forecast::break_even_nanoseconds)
+    run_alone(self, work, loop);
+  else
+    run_together(self, work, loop, threads);
+  self.forecasts.of(code).note_run_alone(iterations, clock.elapsed());
 }
 
 uint32_t threads_for(const Strand& self, const Scope& scope) {
@@ -105,7 +128,7 @@ void c0n_parallel_for(const Enter* enter, void* closure, int32_t low, int32_t hi
   if (threads == 1)
     run_alone(self, work, loop);
   else
-    run_together(self, work, loop, threads);
+    run_by_forecast(self, work, loop, threads);
 }
 
 // A pool's thread comes here when it gets to the task, which may be long after the loop has ended.

@@ -15,9 +15,7 @@ struct Team {
   uint32_t workers_before;  // member N is the worker with this index plus N
   abi::Totals** parts;
   char padding_before_counts[cache_line];
-  Atomic<uint32_t> arrivals;  // at the barrier; see `departure`
-  char padding_before_round[cache_line];
-  Atomic<uint32_t> round;
+  Atomic<uint64_t> attendance;
   char padding_after[cache_line];
 
   Strand& member(uint32_t number) const {
@@ -30,14 +28,20 @@ struct Team {
 
 namespace {
 
-// A member that leaves the region adds this to `arrivals`, so that a barrier which it will never reach is noticed.
-constexpr uint32_t departure = 1 << 16;
+// A team's attendance is one word, so that a barrier moves one cache line. It counts the members that wait at the
+// barrier, those that have left the region, and the barriers that have been passed.
+constexpr uint64_t arrival = 1, departure = 1 << 16, passage = uint64_t{1} << 32;
 static_assert(most_workers < departure);
+
+uint32_t arrivals(uint64_t attendance) { return attendance % departure; }
+uint32_t departures(uint64_t attendance) { return attendance % passage / departure; }
+uint32_t passages(uint64_t attendance) { return attendance / passage; }
 
 void run_member(Strand& self, Team& team, uint32_t number) {
   Work work = team.work;
   work.scope.member = number;
-  team.parts[number] = Entered(self, work).run(nullptr, static_cast<int32_t>(number), static_cast<int32_t>(number + 1));
+  auto low = static_cast<int32_t>(number);
+  if (abi::Totals* part = Entered(self, work).run(nullptr, low, low + 1)) team.parts[number] = part;
 }
 
 // Follows a full_fence().
@@ -46,23 +50,22 @@ void wake_members(const Team& team) {
 }
 
 void depart(Team& team) {
-  uint32_t before = team.arrivals.add(departure, release);  // release: the leader sees all that the member did
-  full_fence();                                             // as Sleeper asks
-  if (before % departure != 0)
+  uint64_t before = team.attendance.add(departure, release);  // release: the leader sees all that the member did
+  full_fence();                                               // as Sleeper asks
+  if (arrivals(before) != 0)
     wake_members(team);
-  else if (before / departure + 1 == team.size)
+  else if (departures(before) + 1 == team.size)
     team.leader->sleeper.wake(Sleeper::waiting);
 }
 
 // While spawned work is about, the workers may be busy with it for as long as they like.
-uint32_t workers_to_pass_over(const Strand& self) {
-  return self.claim.job == nullptr && self.own_newest() == nullptr ? 0 : workers_with_jobs() - 1;
-}
+uint32_t workers_to_pass_over(const Strand& self) { return self.is_among_jobs() ? workers_with_jobs() - 1 : 0; }
 
 }  // namespace
 
 void take_seat(Strand& self) {
-  Team& team = *self.seat.exchange(nullptr, acquire);  // acquire: see the team, and all that its leader wrote before
+  Team& team = *self.seat.load(acquire);  // acquire: see the team, and all that its leader wrote before
+  self.seat.store(nullptr, relaxed);      // relaxed: the next leader waits for this thread to depart
   run_member(self, team, self.index - team.workers_before);
   depart(team);
 }
@@ -92,6 +95,7 @@ void c0n_region(const Enter* enter, void* closure, uint32_t size, abi::Totals* t
   team.size = size;
   team.workers_before = self.workers_before_team;
   team.parts = static_cast<abi::Totals**>(allocate(size * sizeof(abi::Totals*), true));
+  start_sharing_output();
   // Release: pairs with take_seat.
   for (uint32_t number = 1; number < size; ++number) team.member(number).seat.store(&team, release);
   full_fence();  // as Sleeper asks
@@ -99,7 +103,9 @@ void c0n_region(const Enter* enter, void* closure, uint32_t size, abi::Totals* t
 
   run_member(self, team, 0);
   depart(team);
-  wait_until(self.sleeper, [&] { return team.arrivals.load(acquire) == size * departure; });  // acquire: see depart
+  // Acquire: pairs with depart.
+  wait_until(self.sleeper, [&] { return departures(team.attendance.load(acquire)) == size; });
+  stop_sharing_output(self);
   if (totals != nullptr) link_parts(totals, team.parts, size);
 }
 
@@ -115,18 +121,20 @@ void c0n_barrier() {
   Strand& self = current_strand();
   if (self.scope.team == nullptr) return;
   Team& team = *self.scope.team;
-  uint32_t round = team.round.load(relaxed);  // relaxed: it cannot change before this member has arrived
-  // Both ways: the last to arrive gathers what all the others did, and hands it on with the next round.
-  if (team.arrivals.add(1, acq_rel) + 1 == team.size) {
-    team.arrivals.store(0, relaxed);  // relaxed: the others stand still until the next store
-    team.round.store(round + 1, release);
+  // Release, and then acquire: each member sees what all the others did before they arrived.
+  uint64_t before = team.attendance.add(arrival, acq_rel);
+  if (arrivals(before) + 1 == team.size) {
+    team.attendance.add(passage - team.size * arrival, release);
     full_fence();  // as Sleeper asks
     return wake_members(team);
   }
-  // Acquire, both: pairs with the new round, which a member that has left since has seen too.
-  auto is_open = [&] { return team.round.load(acquire) != round; };
-  wait_until(self.sleeper, [&] { return is_open() || team.arrivals.load(acquire) >= departure; });
-  if (!is_open()) fail(Signal::abort, "this barrier would wait for ever: another thread has left the region");
+  uint64_t now;
+  wait_until(self.sleeper, [&] {
+    now = team.attendance.load(acquire);
+    return passages(now) != passages(before) || departures(now) != 0;
+  });
+  if (passages(now) == passages(before))
+    fail(Signal::abort, "this barrier would wait for ever: another thread has left the region");
 }
 }
 

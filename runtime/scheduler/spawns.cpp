@@ -1,7 +1,7 @@
 // `spawn` and `sync`. Compiled code comes here only while its thread wants more work on offer.
 //
-// A thread's appetite shrinks with each child that it had to take back, and grows with each that was stolen. So a busy
-// crew defers next to nothing, while a few large calls, or a long row of them, still reach every thread.
+// A thread's appetite falls when a child that it deferred turns out to be tiny, and rises when one is stolen. So fine
+// recursion defers next to nothing, while a few large calls, or a long row of them, still reach every thread.
 #include "runtime/arithmetic.h"
 #include "runtime/scheduler/jobs.h"
 #include "runtime/scheduler/lookout.h"
@@ -39,6 +39,7 @@ bool defer(Strand& self, const Work& work) {
 
   Job& job = make_job(self, work, 1);
   job.is_spawn = true;
+  job.deferred_at = rough_nanoseconds();
   job.high = 1;
   job.chunk_size = job.chunk_count = job.share_size = 1;
   self.set_has_enough(offers + 1 >= appetite);
@@ -54,6 +55,23 @@ Job* oldest_own_offer(const Strand& self, uint64_t mark) {
   for (Job* job = self.own_newest(); job != nullptr && job->number >= mark; job = job->older.load(relaxed))
     if (job->is_on_offer()) oldest = job;
   return oldest;
+}
+
+bool is_young(const Job& job) { return rough_nanoseconds() - job.deferred_at < Forecast::break_even_nanoseconds; }
+
+// A child whose sibling was tiny is likely to be tiny too, so it defers nothing. What follows it may be larger, and
+// gets its chance, but only so many times in a row. An idle thread can always ask for more by clearing the flag.
+void take_back(Strand& self, Job& job) {
+  constexpr uint32_t most_wasted_deferrals = 16;
+  if (!is_young(job)) self.set_has_enough(false);
+  help_with(self, job);
+  bool was_wasted = is_young(job);
+  if (was_wasted) self.appetite = 1;
+  self.wasted_deferrals = was_wasted ? self.wasted_deferrals + 1 : 0;
+  if (self.wasted_deferrals < most_wasted_deferrals)
+    self.set_has_enough(false);
+  else
+    self.wasted_deferrals = 0;
 }
 
 }  // namespace
@@ -74,15 +92,13 @@ uint64_t c0n_spawn(const Enter* enter, void* closure, uint64_t mark) {
 void c0n_sync(uint64_t mark) {
   probe_stack();
   Strand& self = current_strand();
-  while (Job* job = oldest_own_offer(self, mark)) {
-    self.appetite = larger(self.appetite * 3 / 4, 1);
-    help_with(self, *job);
-  }
+  while (Job* job = oldest_own_offer(self, mark)) take_back(self, *job);
   for (Job* job = self.own_newest(); job != nullptr && job->number >= mark; job = self.own_newest()) {
     await_helpers(self, *job, 1, mark);
     // Helping may have tidied it away already. Orderings as in tidy_offers.
     if (self.own_newest() == job) self.newest.store(job->older.load(relaxed), release);
   }
+  stop_sharing_output(self);
 }
 }
 

@@ -19,9 +19,16 @@ Strand& adopt(Strand& strand) {
   strand.thread = &current_thread();
   Hooks& hooks = strand.thread->hooks;
   hooks.strand = &strand;
-  hooks.divert_output = print_in_order;
+  if (strand.thread != main_thread) start_sharing_output();
   hooks.await_turn_to_fail = await_turn;
   return strand;
+}
+
+void start_sharing_output() { current_thread().hooks.divert_output = print_in_order; }
+
+void stop_sharing_output(const Strand& self) {
+  if (self.thread == main_thread && !self.is_among_jobs() && self.scope.team == nullptr)
+    self.thread->hooks.divert_output = nullptr;
 }
 
 Work describe_work(const Strand& self, const Enter* enter, void* closure) {

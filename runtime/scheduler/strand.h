@@ -1,6 +1,7 @@
 // A thread as the scheduler knows it.
 #pragma once
 
+#include "runtime/scheduler/forecast.h"
 #include "runtime/scheduler/job.h"
 #include "runtime/scheduler/sleeper.h"
 
@@ -28,6 +29,8 @@ struct Strand {
   bool has_turn;       // it is known that nothing unfinished comes before its position
   HeldText* open_text;
   uint32_t workers_before_team;  // for the region that it is about to start
+  uint32_t wasted_deferrals;
+  Forecasts forecasts;
   char padding_before_offers[cache_line];
 
   // Threads that look for work read this.
@@ -49,13 +52,16 @@ struct Strand {
     open_text = nullptr;
   }
 
+  bool is_among_jobs() const { return claim.job != nullptr || own_newest() != nullptr; }
   // Whether the workers may take what it starts here.
   bool shares_work() const { return role != Role::outsider && scope.team == nullptr && scope.helpers == nullptr; }
 
   // Relaxed: the flag only picks between two correct ways to spawn, and idle threads clear one that is stale.
-  void set_has_enough(bool enough) const {
-    if (__atomic_load_n(&thread->has_enough_on_offer, relaxed) != enough)
-      __atomic_store_n(&thread->has_enough_on_offer, enough, relaxed);
+  // Gives whether that changed it.
+  bool set_has_enough(bool enough) const {
+    if (__atomic_load_n(&thread->has_enough_on_offer, relaxed) == enough) return false;
+    __atomic_store_n(&thread->has_enough_on_offer, enough, relaxed);
+    return true;
   }
 };
 
@@ -103,6 +109,10 @@ private:
   const TraceLink* outer_link_;
   Scope outer_scope_;
 };
+
+// The main thread prints with no detour, and no lock, while no other thread has work that might print too.
+void start_sharing_output();
+void stop_sharing_output(const Strand& self);
 
 // For the entry points that compiled code calls.
 Work describe_work(const Strand& self, const Enter* enter, void* closure);

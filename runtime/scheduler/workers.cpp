@@ -77,6 +77,7 @@ void search(Strand& self) {
     } else if (spin.is_time_to_sleep()) {
       sleep_while_idle(self);
       self.restraint = 0;
+      self.appetite = largest_appetite;
       spin = Spin();
       continue;
     }
@@ -126,7 +127,7 @@ void note_threads_at_work(uint32_t count) {
 }
 
 uint32_t default_workers() {
-  size_t processors = smaller(processor_count(), most_workers);
+  size_t processors = smaller(smaller(processor_count(), processor_quota()), most_workers);
   size_t count = number_from_environment("C0N_THREADS", processors);
   if (count >= 1 && count <= most_workers) return count;
   Message() << "c0n: ignoring C0N_THREADS=" << static_cast<int64_t>(count) << ", which is not from 1 to "
@@ -138,7 +139,7 @@ uint32_t default_workers() {
 
 bool start_thread(Strand& strand, void* (*body)(void*)) {
   ThreadHandle handle;
-  return c0n_pthread_create(&handle, nullptr, body, &strand) == 0;
+  return create_thread(&handle, nullptr, body, &strand) == 0;
 }
 
 uint32_t start_workers() {
@@ -192,6 +193,11 @@ int32_t c0n_workers() {
     if (crew.wanted.load(relaxed) == 0) crew.wanted.store(default_workers(), relaxed);
   }
   return static_cast<int32_t>(crew.wanted.load(relaxed));
+}
+
+const void* c0n_worker_count() {
+  c0n_workers();
+  return &crew.wanted;
 }
 
 // The next construct starts or retires the threads.

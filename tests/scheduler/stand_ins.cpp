@@ -15,7 +15,7 @@ void* allocate_large(size_t bytes, bool) { return calloc(1, bytes); }
 
 void call_while_blocked(void (*function)(void*), void* argument) { function(argument); }
 
-int c0n_pthread_create(ThreadHandle* handle, const PthreadObject*, void* (*start)(void*), void* argument) {
+int create_thread(ThreadHandle* handle, const PthreadObject*, void* (*start)(void*), void* argument) {
   return pthread_create(handle, nullptr, start, argument);
 }
 
