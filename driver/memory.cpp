@@ -45,7 +45,7 @@ stack_t map_stack(size_t size) {
 // Grows malloc's heap once, and keeps it, for all threads. What every compile uses is mapped in one call, and what only
 // a large one reaches gets huge pages. Under a limit on memory this fails, and the heap grows as usual.
 void prepare_heap() {
-  constexpr int reserved = 512 << 20, always_used = 192 << 10, small_compile = 1 << 20, largest_setting = 32 << 20;
+  constexpr int reserved = 512 << 20, always_used = 256 << 10, small_compile = 1 << 20, largest_setting = 32 << 20;
   mallopt(M_ARENA_MAX, 1);
   mallopt(M_TRIM_THRESHOLD, -1);
   mallopt(M_MMAP_THRESHOLD, largest_setting);

@@ -6,6 +6,7 @@
 // Only functions from files on the command line are looked at.
 #include "frontend/check/purity.h"
 
+#include <unordered_map>
 #include <unordered_set>
 
 namespace c0n::frontend {
@@ -159,9 +160,12 @@ private:
     }
   }
 
+  // Once the walk is over, and no mark changes any more.
   bool reaches_old(Mark mark, Type type) {
-    bool is_old = false;
-    for_each_field_behind(type, [&](FieldId field) { is_old |= marks_.is_old(field_mark(field)); });
+    const auto [known, is_new] = has_old_fields_.try_emplace(type, false);
+    bool& has_old_field = known->second;
+    if (is_new) for_each_field_behind(type, [&](FieldId field) { has_old_field |= marks_.is_old(field_mark(field)); });
+    bool is_old = has_old_field;
     for (; is_reference(type) && !is_old; type = types_.element(type), mark = marks_.target(mark))
       is_old = marks_.is_old(mark);
     return is_old;
@@ -305,6 +309,7 @@ private:
   Table<VariableId, Mark>& variables_;
   Marks marks_;
   PairMap<FieldId, uint32_t, Mark> fields_;
+  std::unordered_map<Type, bool> has_old_fields_;
   std::vector<std::pair<const Node*, Mark>> stores_;
   std::vector<Argument> arguments_;
   Join* loop_ = nullptr;
