@@ -96,6 +96,7 @@ enum class Form : uint8_t {
   check,
   set,     // result
   select,  // result, if true, if false
+  count,   // result, addend: adds 1 if the test holds, which is one that the carry flag can make
 
   // These name a mask register in `condition`.
   to_mask,        // `plain`, with the mask as one more first argument

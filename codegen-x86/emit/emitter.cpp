@@ -140,8 +140,9 @@ Emitter::Arguments Emitter::arguments_of(const Instruction& instruction) {
   std::span<const regalloc::Operand> operands = function_->operands(instruction);
   unsigned base = instruction.shape & base_mask;
   size_t plain_count = operands.size() - (base == from_register) - ((instruction.shape & has_index) != 0);
-  // A select's first three are of its own size; a comparison by itself has none.
-  size_t own_count = Form(instruction.opcode) == Form::select ? 3 : instruction.size != 0;
+  // What comes before a comparison is of the instruction's own size; a comparison by itself has none.
+  Form form = Form(instruction.opcode);
+  size_t own_count = form == Form::select ? 3 : form == Form::count ? 2 : instruction.size != 0;
   size_t count = 0;
   auto next_size = [&] { return count < own_count ? instruction.size : instruction.source_size; };
   for (; count < plain_count; ++count) {

@@ -67,10 +67,12 @@ private:
   bool add_with_lea(Mnemonic mnemonic, Arguments arguments);
   void emit_scalar_double(const Instruction& instruction, Arguments arguments);
   void emit_divide(const Instruction& instruction, const Argument& divisor);
+  std::optional<Flags> known_test(const Instruction& instruction, Arguments arguments) const;
   Flags emit_comparison(const Instruction& instruction, Arguments arguments);
   void emit_branch(Flags flags);
   void emit_check(const Instruction& instruction, Arguments arguments);
   void emit_set(const Instruction& instruction, Arguments arguments);
+  void emit_count(const Instruction& instruction, Arguments arguments);
   void emit_select(const Instruction& instruction, Arguments arguments);
   void emit_with_mask(const Instruction& instruction, Arguments arguments);
   void emit_atomic(const Instruction& instruction, Arguments arguments);

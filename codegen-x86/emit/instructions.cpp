@@ -66,6 +66,7 @@ void Emitter::emit_instruction(const Instruction& instruction) {
     case Form::clearing: emit_scalar_double(instruction, arguments); break;
     case Form::divide: emit_divide(instruction, arguments.back()); break;
     case Form::wide_multiply:
+      if (mnemonic == Mnemonic::mulx) arguments[1] = arguments[0];
       note_fault(instruction);
       encoder_.emit(mnemonic, arguments);
       break;
@@ -78,6 +79,7 @@ void Emitter::emit_instruction(const Instruction& instruction) {
     case Form::branch: return emit_branch(emit_comparison(instruction, arguments));
     case Form::check: return emit_check(instruction, arguments);
     case Form::set: return emit_set(instruction, arguments);
+    case Form::count: emit_count(instruction, arguments); break;
     case Form::select: return emit_select(instruction, arguments);
     case Form::masked_store: std::swap(arguments[0], arguments[1]); [[fallthrough]];
     case Form::to_mask:
@@ -117,15 +119,21 @@ void Emitter::emit_arithmetic(const Instruction& instruction, Arguments argument
       note_fault(instruction);
       copy(result, arguments[1]);
       encoder_.emit(mnemonic, result, arguments[2]);
-      flags_ = {describes_its_result(mnemonic) ? KnownFlags::result : KnownFlags::nothing, mnemonic, result, {}};
+      flags_ = {describes_its_result(mnemonic) ? KnownFlags::result : KnownFlags::nothing, Mnemonic::cmp, result,
+                number(0)};
       return;
     }
   }
   copy(result, arguments[1]);
   arguments[1] = result;
+  if (mnemonic == Mnemonic::shl && arguments[2] == number(1)) {
+    mnemonic = Mnemonic::add;
+    arguments[2] = result;
+  }
   note_fault(instruction);
   encoder_.emit(mnemonic, arguments.subspan(1));
-  flags_ = {describes_its_result(mnemonic) ? KnownFlags::result : KnownFlags::nothing, mnemonic, result, {}};
+  flags_ = {describes_its_result(mnemonic) ? KnownFlags::result : KnownFlags::nothing, Mnemonic::cmp, result,
+            number(0)};
 }
 
 // Saves the copy where the result has a register of its own.
@@ -181,29 +189,31 @@ void Emitter::emit_divide(const Instruction& instruction, const Argument& diviso
   encoder_.emit(Mnemonic::idiv, high, low, divisor);
 }
 
-// Sets the flags, unless they already say the same. Gives the test under which the comparison holds.
-Flags Emitter::emit_comparison(const Instruction& instruction, Arguments arguments) {
-  Mnemonic mnemonic = Mnemonic(instruction.variant);
+// The test under which the comparison holds, if the flags already say as much.
+std::optional<Flags> Emitter::known_test(const Instruction& instruction, Arguments arguments) const {
+  if (flags_.kind == KnownFlags::nothing || (instruction.shape & base_mask) != 0) return {};
   Flags test = Flags(instruction.condition);
+  if (flags_.left != arguments[arguments.size() - 2] || flags_.right != arguments.back()) return {};
+  if (flags_.mnemonic != Mnemonic(instruction.variant)) return {};
+  if (flags_.kind == KnownFlags::comparison || test == Flags::e || test == Flags::ne) return test;
+  if (test == Flags::l || test == Flags::ge) return test == Flags::l ? Flags::s : Flags::ns;
+  return {};
+}
+
+// Sets the flags if it must, and gives the test under which the comparison holds.
+Flags Emitter::emit_comparison(const Instruction& instruction, Arguments arguments) {
+  if (std::optional<Flags> test = known_test(instruction, arguments)) return *test;
+  Mnemonic mnemonic = Mnemonic(instruction.variant);
   Argument left = arguments[arguments.size() - 2];
   Argument right = arguments.back();
-  if (mnemonic == Mnemonic::test && right.kind == Argument::in_memory) std::swap(left, right);
-  if (mnemonic == Mnemonic::cmp && left.kind == Argument::in_register && right == number(0)) {
-    if (flags_.kind == KnownFlags::result && flags_.left == left) {
-      if (test == Flags::e || test == Flags::ne) return test;
-      if (test == Flags::l || test == Flags::ge) return test == Flags::l ? Flags::s : Flags::ns;
-    }
-    mnemonic = Mnemonic::test;
-    right = left;
-  }
-  bool reads_memory = (instruction.shape & base_mask) != 0;
-  if (flags_.kind == KnownFlags::comparison && flags_.mnemonic == mnemonic && flags_.left == left &&
-      flags_.right == right && !reads_memory)
-    return test;
-  note_fault(instruction);
-  encoder_.emit(mnemonic, left, right);
   flags_ = {KnownFlags::comparison, mnemonic, left, right};
-  return test;
+  note_fault(instruction);
+  if (mnemonic == Mnemonic::test && right.kind == Argument::in_memory) std::swap(left, right);
+  if (mnemonic == Mnemonic::cmp && left.kind == Argument::in_register && right == number(0))
+    encoder_.emit(Mnemonic::test, left, left);
+  else
+    encoder_.emit(mnemonic, left, right);
+  return Flags(instruction.condition);
 }
 
 void Emitter::emit_branch(Flags flags) {
@@ -231,8 +241,8 @@ void Emitter::emit_check(const Instruction& instruction, Arguments arguments) {
 void Emitter::emit_set(const Instruction& instruction, Arguments arguments) {
   Argument result = arguments[0];
   // Clearing the result beforehand keeps it off the comparison's critical path.
-  bool clears_first = !arguments[1].reads(result.reg) && !arguments[2].reads(result.reg) &&
-                      !(flags_.kind != KnownFlags::nothing && flags_.left == arguments[1]);
+  bool clears_first =
+      !arguments[1].reads(result.reg) && !arguments[2].reads(result.reg) && !known_test(instruction, arguments);
   if (clears_first) {
     encoder_.emit(Mnemonic::bit_xor, result, result);
     flags_.kind = KnownFlags::nothing;
@@ -240,6 +250,18 @@ void Emitter::emit_set(const Instruction& instruction, Arguments arguments) {
   encoder_.set_if(emit_comparison(instruction, arguments), result.reg);
   if (!clears_first) encoder_.emit(Mnemonic::movzx, result, result.with_size(1));
   forget_flags_about(result.reg);
+}
+
+void Emitter::emit_count(const Instruction& instruction, Arguments arguments) {
+  Flags test = Flags(instruction.condition);
+  Argument bound = arguments[3];
+  if (test != Flags::b && test != Flags::ae) ++bound.number;
+  note_fault(instruction);
+  encoder_.emit(Mnemonic::cmp, arguments[2], bound);
+  copy(arguments[0], arguments[1]);
+  if (test == Flags::b || test == Flags::be || test == Flags::e)
+    return encoder_.emit(Mnemonic::adc, arguments[0], number(0));
+  encoder_.emit(Mnemonic::sbb, arguments[0], number(-1));
 }
 
 void Emitter::emit_select(const Instruction& instruction, Arguments arguments) {

@@ -64,6 +64,15 @@ void Selector::add_comparison(Comparison comparison) {
   add_source(right);
 }
 
+// Whether it can be asked as "below" or its opposite, if need be against a constant that is one greater.
+bool Selector::fits_carry(const Comparison& comparison) const {
+  auto [condition, left, right, is_private] = comparison;
+  if (at(left).type == Type::f64 || source().is_constant(left) || right == Value::none) return false;
+  std::optional<int32_t> bound = immediate(right);
+  if (ir::is_equality(condition)) return bound == 0 && at(left).op != Op::bit_and;
+  return ir::is_unsigned(condition) && bound && *bound >= 0 && *bound < INT8_MAX;
+}
+
 // (x & y) == 0
 bool Selector::add_bit_test(const Comparison& comparison) {
   if (!is_private(comparison.left, Op::bit_and)) return false;

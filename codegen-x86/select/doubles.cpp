@@ -35,7 +35,9 @@ void Selector::select_double(const ir::Instruction& instruction) {
     case Op::select: {
       if (select_double_extreme(instruction)) return;
       Comparison comparison = condition_of(left);
-      if (!has_v3_ || at(comparison.left).type != Type::f64) return emit_select(comparison, right, third);
+      bool by_doubles = at(comparison.left).type == Type::f64;
+      if (has_v4_ && !by_doubles) return blend_doubles({Condition::ne, left, Value::none, false}, right, third);
+      if (!has_v3_ || !by_doubles) return emit_select(comparison, right, third);
       return blend_doubles(comparison, right, third);
     }
     default: regalloc::internal_fault("x86-64 has no pattern for an instruction on doubles");

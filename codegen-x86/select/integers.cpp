@@ -28,14 +28,7 @@ void Selector::select_integer(const ir::Instruction& instruction) {
     case Op::div:
     case Op::rem: return select_divide(instruction);
     case Op::mul_high:
-    case Op::mul_high_unsigned: {
-      Mnemonic mnemonic = instruction.op == Op::mul_high ? Mnemonic::imul : Mnemonic::mul;
-      // A constant goes to rax, where it costs no other register.
-      if (number(right)) std::swap(left, right);
-      emit(Form::wide_multiply, mnemonic, size, {define(value_of(current()), rdx), use(value_of(left), rax)}).clobbers =
-          rax | rdx;
-      return add_source(right);
-    }
+    case Op::mul_high_unsigned: return select_multiply_high(left, right, instruction.op == Op::mul_high);
     case Op::bit_and: return select_and(left, right);
     case Op::bit_or: return emit_commutative(Mnemonic::bit_or, left, right);
     case Op::bit_xor:
@@ -114,6 +107,12 @@ Virtual Selector::unscaled(Value value) {
 void Selector::select_add(Value left, Value right) {
   if (add_condition(left, right) || add_condition(right, left) || add_to_hash(left, right) || add_to_hash(right, left))
     return;
+  if (std::optional<int32_t> addend = immediate(right); addend && is_private(left, Op::mul)) {
+    auto [operand, factor, unused] = at(left).inputs;
+    if (is_lea_factor(uint64_t(number(factor).value_or(0))))
+      return emit_lea(value_of(current()), low_bits_of(operand), low_bits_of(operand), uint32_t(*number(factor) - 1),
+                      *addend);
+  }
   int32_t displacement = 0;
   if (std::optional<int32_t> number = immediate(right); number && is_private(left, Op::add)) {
     auto [first, second, unused] = at(left).inputs;
@@ -140,21 +139,26 @@ void Selector::select_add(Value left, Value right) {
   }
 }
 
-// i + (A[i] < x), as in a heap or a search. Everything waits for the comparison, and a conditional move follows that
-// sooner than a flag that is set and added.
-bool Selector::add_condition(Value index, Value flag) {
-  if (!is_private(flag, Op::compare) || source().is_constant(index)) return false;
+bool Selector::add_condition(Value count, Value flag) {
+  if (!is_private(flag, Op::compare) || source().is_constant(count)) return false;
   Comparison comparison = condition_of(flag);
+  if (fits_carry(comparison)) {
+    emit(Form::count, Mnemonic::cmp, 4, {result(), use(value_of(count), tied_anywhere)});
+    add_comparison(comparison);
+    return true;
+  }
+  // i + (A[i] < x), as in a heap or a search. Everything waits for the comparison, and a conditional move follows that
+  // sooner than a flag that is set and added.
   auto is_indexed = [&](Value value) {
     if (value == Value::none || at(value).op != Op::load) return false;
     Value position = at(value).inputs[1];
-    return position == index || (at(position).op == Op::add && at(position).inputs[0] == index);
+    return position == count || (at(position).op == Op::add && at(position).inputs[0] == count);
   };
   if (!is_indexed(comparison.left) && !is_indexed(comparison.right)) return false;
   Virtual next = temporary(Type::i32);
-  emit(Form::commutative, Mnemonic::add, 4, {define(next), use(value_of(index))});
+  emit(Form::commutative, Mnemonic::add, 4, {define(next), use(value_of(count))});
   add_immediate(1);
-  emit_select(comparison, next, value_of(index));
+  emit_select(comparison, next, value_of(count));
   return true;
 }
 
@@ -191,6 +195,22 @@ void Selector::select_multiply(Value left, Value right) {
   emit(Mnemonic::imul, size_of(current()), {result()});
   add_source(left);
   add_immediate(*factor);
+}
+
+void Selector::select_multiply_high(Value left, Value right, bool is_signed) {
+  if (has_v3_ && !is_signed) {
+    // rdx is only read, so it takes the operand that stays the same round a loop.
+    if (number(right) || at(right).block != at(current()).block) std::swap(left, right);
+    emit(Form::wide_multiply, Mnemonic::mulx, 8, {result(), use(value_of(left), rdx)});
+    return add_source(right);
+  }
+  // rax is overwritten, so it takes a constant, or else an operand that is not needed again.
+  bool left_dies = use_count(left) == 1 && at(left).block == at(current()).block;
+  if (!left_dies && (number(right) || use_count(right) == 1)) std::swap(left, right);
+  emit(Form::wide_multiply, is_signed ? Mnemonic::imul : Mnemonic::mul, 8,
+       {define(value_of(current()), rdx), use(value_of(left), rax)})
+      .clobbers = rax | rdx;
+  add_source(right);
 }
 
 // Where two steps at most will do, since a multiplication takes three cycles.

@@ -121,10 +121,13 @@ void Selector::emit_double_mask(Virtual result, Comparison comparison) {
   add_immediate(double_predicate(condition));
 }
 
-// Chooses between two scalars by a comparison of doubles.
+// Chooses between two scalars by a comparison of doubles, or with AVX-512 by a truth value.
 void Selector::blend_doubles(const Comparison& comparison, Value if_true, Value if_false) {
   if (has_v4_) {
-    compare_into_mask(first_mask, comparison);
+    if (comparison.right == Value::none)
+      emit(Form::to_mask, Mnemonic::kmovw, 4, {use(value_of(comparison.left))}).condition = first_mask;
+    else
+      compare_into_mask(first_mask, comparison);
     emit(Form::masked, Mnemonic::vblendmpd, 8, {result(), use(value_of(if_false)), use(value_of(if_true))}).condition =
         first_mask;
     return;

@@ -76,10 +76,11 @@ private:
   uint32_t scale_of(Value value) const;
   Virtual unscaled(Value value);
   void select_add(Value left, Value right);
-  bool add_condition(Value index, Value flag);
+  bool add_condition(Value count, Value flag);
   bool add_to_hash(Value product, Value addend);
   void select_subtract(Value left, Value right);
   void select_multiply(Value left, Value right);
+  void select_multiply_high(Value left, Value right, bool is_signed);
   bool multiply_by_shifting(Value operand, int64_t factor);
   void select_and(Value left, Value right);
   void select_shift(const ir::Instruction& shift);
@@ -98,6 +99,7 @@ private:
   Comparison comparison_of(const ir::Instruction& instruction, bool is_private) const;
   Comparison condition_of(Value flag) const;
   void add_comparison(Comparison comparison);
+  bool fits_carry(const Comparison& comparison) const;
   bool add_bit_test(const Comparison& comparison);
   void add_double_comparison(Comparison comparison);
   void select_check(const ir::Instruction& check);
