@@ -46,7 +46,7 @@ ir::Target describe_target() {
 
 object::Program generate(const ir::Module& module, const Options& options) {
   Stages stages(options.target == Target::arm64_macos ? apple_arm64 : aapcs64);
-  return regalloc::compile_module(module, stages, options.verify);
+  return regalloc::compile_module(module, stages, {options.optimise, options.verify});
 }
 
 }  // namespace c0n::arm64

@@ -14,6 +14,7 @@ namespace c0n::arm64 {
 
 struct Options {
   Target target = Target::aarch64_linux;
+  bool optimise = true;
   bool verify = false;  // check each allocation; a fault is an internal error
 };
 

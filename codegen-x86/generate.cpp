@@ -39,7 +39,7 @@ ir::Target describe_target(CpuLevel cpu) {
 }
 
 object::Program generate(const ir::Module& module, const Options& options) {
-  return regalloc::compile_module(module, Stages(options), options.verify);
+  return regalloc::compile_module(module, Stages(options), {options.optimise, options.verify});
 }
 
 }  // namespace c0n::x86

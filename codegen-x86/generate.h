@@ -14,6 +14,7 @@ namespace c0n::x86 {
 
 struct Options {
   CpuLevel cpu = CpuLevel::v3;
+  bool optimise = true;
   bool verify = false;  // check each allocation and each encoding; a fault is an internal error
 };
 

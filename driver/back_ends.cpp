@@ -9,7 +9,8 @@ namespace {
 constexpr BackEnd x86_back_end = {
     [](const Options& options) { return x86::describe_target(options.cpu); },
     [](const ir::Module& module, const Options& options) {
-      return x86::generate(module, {.cpu = options.cpu, .verify = options.pipeline.verify});
+      return x86::generate(
+          module, {.cpu = options.cpu, .optimise = options.pipeline.optimise, .verify = options.pipeline.verify});
     },
     [](const object::Program& program, const Sources& sources, const Options&) {
       return x86::listing(program, sources);
@@ -19,7 +20,8 @@ constexpr BackEnd x86_back_end = {
 constexpr BackEnd arm64_back_end = {
     [](const Options&) { return arm64::describe_target(); },
     [](const ir::Module& module, const Options& options) {
-      return arm64::generate(module, {.target = options.target, .verify = options.pipeline.verify});
+      return arm64::generate(
+          module, {.target = options.target, .optimise = options.pipeline.optimise, .verify = options.pipeline.verify});
     },
     [](const object::Program& program, const Sources& sources, const Options&) {
       return arm64::listing(program, sources);

@@ -43,7 +43,7 @@ private:
   }
   static void lay_out(Function& function) {
     lay_out_blocks(function);
-    copy_tails(function);
+    if (function.is_optimised) copy_tails(function);
   }
 
   RegisterFile registers_;

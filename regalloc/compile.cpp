@@ -18,14 +18,15 @@ public:
         emitter_(target.make_emitter(module, symbols)),
         allocator_(target.convention().registers) {}
 
-  object::FunctionCode compile(ir::FunctionId id, std::string_view name, bool verify) {
+  object::FunctionCode compile(ir::FunctionId id, std::string_view name, const Options& options) {
     {
       Stage stage("select", name);
       selector_->run(id, function_);
     }
     {
       Stage stage("regalloc", name);
-      if (!verify)
+      function_.is_optimised = options.optimise;
+      if (!options.verify)
         allocator_.allocate(function_);
       else if (std::string fault = allocator_.allocate_and_check(function_); !fault.empty())
         internal_fault(fault);
@@ -53,7 +54,7 @@ bool refers_to(const object::Program& program, object::Symbol symbol) {
 
 }  // namespace
 
-object::Program compile_module(const ir::Module& module, const Target& target, bool verify) {
+object::Program compile_module(const ir::Module& module, const Target& target, const Options& options) {
   const std::vector<ir::FunctionId>& order = module.emission_order;
   uint64_t size = 0;
   for (ir::FunctionId id : order) size += module[id].value_count();
@@ -70,7 +71,7 @@ object::Program compile_module(const ir::Module& module, const Target& target, b
   };
   crew.run([&](uint32_t job, uint32_t thread) {
     Worker& worker = worker_for(thread);
-    program.functions[job] = worker.compile(order[job], module[order[job]].name, verify);
+    program.functions[job] = worker.compile(order[job], module[order[job]].name, options);
     symbols.set_clobbers(order[job], worker.last_clobbers());
   });
   if (refers_to(program, symbols.refill)) program.functions.push_back(worker_for(0).emitter().emit_refill());

@@ -25,7 +25,11 @@ public:
   virtual std::unique_ptr<Emitter> make_emitter(const ir::Module& module, const Symbols& symbols) const = 0;
 };
 
-// With `verify`, a fault in an allocation is an internal error.
-object::Program compile_module(const ir::Module& module, const Target& target, bool verify);
+struct Options {
+  bool optimise = true;  // or else loops get no special care
+  bool verify = false;   // a fault in an allocation is then an internal error
+};
+
+object::Program compile_module(const ir::Module& module, const Target& target, const Options& options);
 
 }  // namespace c0n::regalloc

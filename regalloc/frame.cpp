@@ -63,7 +63,7 @@ bool FramePlanner::survey(Block block) {
 }
 
 // Tells whether the place is a slot.
-bool FramePlanner::note(Place place, RegisterSet& registers) {
+inline bool FramePlanner::note(Place place, RegisterSet& registers) {
   if (is_register(place)) {
     registers |= register_at(place);
     return false;

@@ -75,7 +75,7 @@ void lay_out_blocks(Function& function) {
       function.layout.push_back(block);
     }
   }
-  find_loop_ends(function);
+  if (function.is_optimised) find_loop_ends(function);
 }
 
 }  // namespace c0n::regalloc

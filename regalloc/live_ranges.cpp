@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t batch_size = 64;
 constexpr uint32_t long_journey = 256;  // in blocks; such values are traced apart, so as not to stretch every batch
-constexpr int64_t budget_per_instruction = 16;
+constexpr int64_t budget_per_instruction = 4;
 constexpr int64_t least_budget = 1 << 16;
 
 template <class Visit>

@@ -19,14 +19,19 @@ void Liveness::compute(const Function& function) {
   bool has_loop = find_loops(function);
 
   find_ranges(function, !has_loop || !has_side_entry(function));
-  for (Virtual value : function.values.ids())
-    if (!clobbers_.empty() && lifetimes_[value].block != Block::none) find_crossings(function, value);
-  if (has_loop) find_pressure(function);
+  for (Virtual value : function.values.ids()) {
+    const Lifetime& lifetime = lifetimes_[value];
+    if (clobbers_from_[instruction_at(lifetime.start + 1)] > clobbers_from_[instruction_at(lifetime.end)])
+      find_crossings(function, value);
+  }
+  if (has_loop && function.is_optimised) find_pressure(function);
 }
 
 // Goes backwards, so that each value's list of uses comes out in order.
 void Liveness::collect_uses(const Function& function) {
-  uses_.clear();
+  uses_.resize(function.operand_pool.size() + function.phi_inputs.size());
+  use_count_ = 0;
+  ranges_.reserve(function.values.size());
   ties_.clear();
   clobbers_.clear();
   clobbers_from_.resize(function.instructions.size() + 1);
@@ -45,7 +50,7 @@ void Liveness::collect_uses(const Function& function) {
   }
 }
 
-void Liveness::note_instruction(const Function& function, Block block, uint32_t index) {
+inline void Liveness::note_instruction(const Function& function, Block block, uint32_t index) {
   const Instruction& instruction = function.instructions[index];
   float frequency = function.blocks[block].frequency;
   RegisterSet clobbers = instruction.clobbers;
@@ -67,16 +72,16 @@ void Liveness::note_instruction(const Function& function, Block block, uint32_t 
   clobbers_from_[index] = uint32_t(clobbers_.size());
 }
 
-void Liveness::add_use(Virtual value, Point point, Block block, float cost) {
+inline void Liveness::add_use(Virtual value, Point point, Block block, float cost) {
   Lifetime& lifetime = lifetimes_[value];
-  uint32_t index = uint32_t(uses_.size());
-  uses_.push_back({point, lifetime.first_use, block, cost});
+  uint32_t index = use_count_++;
+  uses_[index] = {point, lifetime.first_use, block, cost};
   if (lifetime.first_use == Use::none) lifetime.last_use = index;
   lifetime.first_use = index;
 }
 
 // All the value's uses have been seen by now.
-void Liveness::add_definition(Virtual value, Point point, Block block) {
+inline void Liveness::add_definition(Virtual value, Point point, Block block) {
   Lifetime& lifetime = lifetimes_[value];
   lifetime.block = block;
   lifetime.start = point;

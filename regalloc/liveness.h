@@ -90,7 +90,7 @@ public:
   // From the last instruction to the first.
   std::span<const Tie> ties() const { return ties_; }
   const LoopShape& loop(Block header) const { return loops_[header]; }
-  // The number of live values. Known only in a function that has a loop.
+  // The number of live values. Known only in an optimised function that has a loop.
   int pressure(Bank bank, Point point) const { return pressure_[point][size_t(bank)]; }
   bool has_call(Block block) const { return blocks_[block].has_call; }
 
@@ -141,6 +141,7 @@ private:
   Table<Virtual, Lifetime> lifetimes_;
   std::vector<Range> ranges_;
   std::vector<Use> uses_;
+  uint32_t use_count_ = 0;
   std::vector<Tie> ties_;
   Table<Block, LoopShape> loops_;
   std::vector<std::array<int, 2>> pressure_;

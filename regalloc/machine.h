@@ -185,6 +185,7 @@ struct Function {
   std::vector<JumpTable> jump_tables;
   Frame frame;
   uint32_t widest_vector = 0;  // in bytes; 0 if all values are scalars
+  bool is_optimised = true;
 
   // The allocator's results.
   std::vector<Move> moves;

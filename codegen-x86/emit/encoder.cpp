@@ -30,6 +30,8 @@ constexpr Ids ids[] = {
 #include "codegen-x86/mnemonics.def"
 };
 
+constexpr size_t most_arguments = 4;
+
 // asmjit knows no symbols, so it is given this displacement, which is then looked for in what it wrote.
 constexpr int32_t placeholder = 0x1F2E3D4C;
 
@@ -37,25 +39,23 @@ bool needs_avx512(const Argument& argument) {
   return argument.is_vector_register() && (argument.size == 64 || encoding_of(argument.reg) >= 16);
 }
 
-uint32_t id_of(Mnemonic mnemonic, std::span<const Argument> arguments, bool has_avx) {
+inline uint32_t id_of(Mnemonic mnemonic, std::span<const Argument> arguments, bool has_avx) {
   const Ids& choices = ids[size_t(mnemonic)];
   if (choices.with_avx512 != choices.with_avx && std::any_of(arguments.begin(), arguments.end(), needs_avx512))
     return choices.with_avx512;
   return has_avx ? choices.with_avx : choices.plain;
 }
 
+// By bank, and then by the logarithm of the size.
+constexpr std::array<asmjit::OperandSignature, 7> register_kinds[] = {
+    {jit::al.signature(), jit::ax.signature(), jit::eax.signature(), jit::rax.signature()},
+    {jit::xmm0.signature(), jit::xmm0.signature(), jit::xmm0.signature(), jit::xmm0.signature(), jit::xmm0.signature(),
+     jit::ymm0.signature(), jit::zmm0.signature()},
+};
+
 asmjit::Operand convert_register(const Argument& argument) {
-  uint32_t id = encoding_of(argument.reg);
-  if (argument.is_vector_register()) {
-    if (argument.size == 64) return jit::zmm(id);
-    return argument.size == 32 ? asmjit::Operand(jit::ymm(id)) : jit::xmm(id);
-  }
-  switch (argument.size) {
-    case 1: return jit::gpb_lo(id);
-    case 2: return jit::gpw(id);
-    case 4: return jit::gpd(id);
-    default: return jit::gpq(id);
-  }
+  return jit::Reg(register_kinds[size_t(bank_of(argument.reg))][size_t(std::countr_zero(argument.size))],
+                  encoding_of(argument.reg));
 }
 
 asmjit::Operand convert_address(const Argument& argument) {
@@ -81,6 +81,7 @@ asmjit::Operand convert_address(const Argument& argument) {
 struct Encoder::Backing {
   asmjit::CodeHolder holder;
   jit::Assembler assembler;
+  asmjit::Operand operands[asmjit::Globals::kMaxOpCount];
 
   void require(asmjit::Error error) {
     if (error != asmjit::kErrorOk) regalloc::internal_fault(asmjit::DebugUtils::errorAsString(error));
@@ -137,7 +138,8 @@ void Encoder::skip(uint32_t bytes) {
 }
 
 uint32_t Encoder::encode(uint32_t id, std::span<const Argument> arguments) {
-  asmjit::Operand operands[asmjit::Globals::kMaxOpCount];
+  asmjit::Operand* operands = backing_->operands;
+  for (size_t position = 0; position < most_arguments; ++position) operands[position].reset();
   const Argument* relocated = nullptr;
   for (size_t position = 0; position < arguments.size(); ++position) {
     const Argument& argument = arguments[position];

@@ -17,10 +17,14 @@ bool is_free_use(const Operand& operand) { return !operand.has(Operand::defines 
 void Scan::scan_instruction(const Instruction& instruction) {
   std::span<Operand> operands = function_->operands(instruction);
   RegisterSet fixed;
-  if (instruction.has(Instruction::has_fixed) || !instruction.clobbers.empty()) fixed = meet_constraints(instruction);
   RegisterSet lost = instruction.clobbers;
-  for (const Operand& operand : operands)
-    if (operand.has(Operand::defines) && operand.has(Operand::fixed)) lost |= operand.reg;
+  if (instruction.has(Instruction::has_fixed) || !lost.empty()) {
+    fixed = meet_constraints(instruction);
+    for (const Operand& operand : operands)
+      if (operand.has(Operand::defines) && operand.has(Operand::fixed)) lost |= operand.reg;
+  } else if (operands.empty()) {
+    return;
+  }
   RegisterSet read = load_uses(operands, fixed, lost);
 
   RegisterSet reserved = lost;  // what a result may not take
@@ -113,7 +117,7 @@ void Scan::shelter(RegisterSet threatened, RegisterSet unsafe) {
 }
 
 // Gives all the registers that the instruction reads.
-RegisterSet Scan::load_uses(std::span<Operand> operands, RegisterSet taken, RegisterSet clobbers) {
+inline RegisterSet Scan::load_uses(std::span<Operand> operands, RegisterSet taken, RegisterSet clobbers) {
   bool has_absent = false;
   for (Operand& operand : operands) {
     if (!is_free_use(operand)) continue;
@@ -150,7 +154,7 @@ bool Scan::should_fold(Virtual value, RegisterSet forbidden) {
   return next == Use::none || liveness_.use(next).point > read_point(index_) + soon;
 }
 
-void Scan::define(Operand& operand, RegisterSet forbidden, RegisterSet tied) {
+inline void Scan::define(Operand& operand, RegisterSet forbidden, RegisterSet tied) {
   if (!operand.has(Operand::fixed))
     operand.reg = choose(operand.value, forbidden, tied);
   else if (hint(operand.value) == Register::none)
@@ -160,7 +164,7 @@ void Scan::define(Operand& operand, RegisterSet forbidden, RegisterSet tied) {
 }
 
 // A constant lives as long as it is worth a register.
-bool Scan::outlives_instruction(Virtual value) {
+inline bool Scan::outlives_instruction(Virtual value) {
   if (is_live(value, write_point(index_))) return true;
   if (!info(value).is_constant()) return false;
   if (is_pinned(value)) return true;

@@ -68,7 +68,7 @@ void Scan::pin(Block header) {
 Scan::LoopDemand Scan::survey_loop(Block header) {
   const LoopShape& shape = liveness_.loop(header);
   LoopDemand demand;
-  if (shape.height > tallest_loop_surveyed) return demand;
+  if (shape.height > tallest_loop_surveyed || !function_->is_optimised) return demand;
   for (uint32_t number = index_of(header); number <= index_of(shape.last); ++number)
     if (!function_->blocks[Block(number)].cold) survey_block(Block(number), demand);
 
