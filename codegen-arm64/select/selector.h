@@ -140,6 +140,7 @@ private:
   void select_double(const ir::Instruction& instruction);
   void select_vector(const ir::Instruction& instruction);
   void emit_lanes(ir::Op op, const Term& result, const Term& left, const Term& right);
+  void emit_blend(const Term& result, const Term& mask, const Term& if_set, const Term& if_clear);
   bool accumulate_product(const ir::Instruction& sum);
   void select_vector_shift(const ir::Instruction& shift);
   void select_vector_multiply_high(const ir::Instruction& multiply);

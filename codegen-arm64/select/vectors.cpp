@@ -107,10 +107,19 @@ void Selector::select_vector(const ir::Instruction& instruction) {
 }
 
 void Selector::emit_lanes(Op op, const Term& result, const Term& left, const Term& right) {
-  if (op == Op::bit_and || op == Op::bit_or || op == Op::bit_xor)
+  if (op == Op::bit_and || op == Op::bit_or || op == Op::bit_xor) {
     emit(lane_operation(op), {result.as_bytes(), left.as_bytes(), right.as_bytes()});
-  else
+  } else if ((op == Op::min || op == Op::max) && left.argument.lane_size == 8) {
+    Term left_is_greater = emit(Mnemonic::cmgt, {fresh(two_longs), left, right});
+    emit_blend(result, left_is_greater, op == Op::max ? left : right, op == Op::max ? right : left);
+  } else {
     emit(lane_operation(op), {result, left, right});
+  }
+}
+
+void Selector::emit_blend(const Term& result, const Term& mask, const Term& if_set, const Term& if_clear) {
+  auto tied = [](const Term& term) { return term.as_bytes().with(Operand::tied); };
+  emit(Mnemonic::bsl, {result.as_bytes(), tied(mask), tied(if_set), tied(if_clear)}, Form::blend);
 }
 
 bool Selector::accumulate_product(const ir::Instruction& sum) {
@@ -176,10 +185,7 @@ void Selector::select_vector_select(const ir::Instruction& select) {
   else if (is_zero(if_set))
     emit(Mnemonic::bic, {result().as_bytes(), bytes_of(if_clear), mask});
   else
-    emit(Mnemonic::bsl,
-         {result().as_bytes(), mask.with(Operand::tied), bytes_of(if_set).with(Operand::tied),
-          bytes_of(if_clear).with(Operand::tied)},
-         Form::blend);
+    emit_blend(result(), mask, input(if_set), input(if_clear));
 }
 
 // A general register that is zero only if all lanes are.
