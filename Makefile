@@ -4,6 +4,7 @@
 # make lint      runs clang-format, clang-tidy and mypy
 # make bench     measures c0n against its peers, and rewrites docs/performance.md
 # make fuzz      compares builds of generated programs for ten minutes; FUZZ=... passes options
+# make mac-kit   packs cross-compiled tests and benchmarks, to run on a Mac
 # make install   copies c0n to $(DESTDIR)$(PREFIX)/bin
 #
 # DEBUG=1 keeps c0n's assertions (`make clean` first).
@@ -43,6 +44,10 @@ fuzz:
 	@$(DEPENDENCIES) install build cross test
 	@$(MAKE) all
 	tests/fuzz/fuzz.py $(FUZZ)
+mac-kit:
+	@$(DEPENDENCIES) install build cross kit
+	@$(MAKE) all
+	bench/mac-kit/pack.py
 
 have-dependencies:
 	@$(DEPENDENCIES) check cross || true
@@ -55,7 +60,7 @@ install: build/c0n
 clean:
 	rm -rf build
 
-.PHONY: all demo test lint bench fuzz have-dependencies install clean run-tests run-lint
+.PHONY: all demo test lint bench fuzz mac-kit have-dependencies install clean run-tests run-lint
 
 # ---- The compiler
 

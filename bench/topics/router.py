@@ -20,7 +20,7 @@ def measure(bench: Bench) -> Section:
     board = bench.material("wires/medium_wires.txt")
     programs = {
         "c0n": bench.build("route", ROOT / "bench/wire_route.c0n"),
-        "OpenMP": bench.build_peer([*CLANG_CXX, "-fopenmp", bench.material("wires/route_omp.cpp")]),
+        "OpenMP": bench.build_peer([*CLANG_CXX, "-fopenmp", ROOT / "bench/route_omp.cpp"]),
     }
     costs: dict[str, dict[int, float]] = {}
     times: dict[str, dict[int, float]] = {}
