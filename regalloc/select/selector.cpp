@@ -40,7 +40,7 @@ void Selector::run(ir::FunctionId id, Function& output) {
 }
 
 // Counts uses, and finds how far down each load may move: not past a write of its memory, and if it may fault, not
-// past anything else that can be seen.
+// past anything else that can be seen, nor past an access that counts on its check.
 void Selector::survey() {
   facts_.assign(source_->value_count(), {});
   uint32_t position = source_->value_count();
@@ -66,8 +66,11 @@ void Selector::survey() {
 
       if (instruction.op == Op::load && instruction.memory_class() != ir::MemoryClass::runtime) {
         facts.deadline = std::min({position + farthest_fold, next_barrier, store_of(instruction)});
-        if (instruction.failure != abi::Failure::none) facts.deadline = std::min(facts.deadline, next_effect);
+        if (instruction.failure != abi::Failure::none)
+          facts.deadline = std::min({facts.deadline, next_effect, facts_[instruction.inputs[0]].next_access});
       }
+      if (instruction.op == Op::load || instruction.op == Op::address)
+        facts_[instruction.inputs[0]].next_access = position;
       if (!instruction.has_effect()) continue;
       next_effect = position;
       if (instruction.op == Op::store || instruction.op == Op::store_masked) store_of(instruction) = position;

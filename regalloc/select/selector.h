@@ -129,6 +129,7 @@ private:
     uint32_t uses = 0;
     uint32_t position = 0;
     uint32_t deadline = 0;  // of a load: the last position it may move to. Of a stack object: its offset, plus 1
+    uint32_t next_access = UINT32_MAX;  // during the survey: the position of the next access with this as its base
     bool is_absorbed = false;
   };
   struct Number {
