@@ -15,6 +15,8 @@
 #include "driver/memory.h"
 #include "driver/output.h"
 #include "driver/source_archive.h"
+#include "ir/proof/proof.h"
+#include "ir/proof/race_check.h"
 #include "ir/text/llvm.h"
 #include "ir/text/parser.h"
 #include "ir/text/printer.h"
@@ -41,7 +43,7 @@ void Compilation::compile() {
   if (!choose_target()) return;
   if (options_.emit == Emit::runtime) return write({&runtime_.object, 1});
 
-  if (!read_program() || options_.frontend.only_typecheck) return;
+  if (!read_program() || options_.frontend.only_typecheck || !prove()) return;
   if (options_.compare) return void(check(compare_with_clang(options_, module_, native_code_.paths())));
   if (options_.emit == Emit::llvm) return write_text(ir::print_llvm(module_, options_.target));
   optimise();
@@ -119,13 +121,29 @@ bool Compilation::read_ir(const std::string& path) {
   return !error;
 }
 
+bool Compilation::prove() {
+  if (!module_.parallel_loops.empty()) {
+    Stage stage("proof");
+    ir::ProofOptions options{.optimise = options_.pipeline.optimise,
+                             .explain = options_.pipeline.explain,
+                             .says_why = options_.frontend.check_contracts,
+                             .checks_races = options_.race_check};
+    remarks_ = ir::prove_parallel_loops(module_, options, diagnostics_);
+  }
+  if (diagnostics_.has_errors()) return false;
+  if (options_.race_check && module_.main != ir::FunctionId::none) ir::add_race_checks(module_, sources_);
+  return true;
+}
+
 void Compilation::optimise() {
   Stage stage("optimiser");
   ir::PipelineReport report = ir::optimise(module_, back_end_->describe(options_), options_.pipeline);
-  for (const ir::Remark& remark : report.remarks) {
+  remarks_.insert(remarks_.end(), report.remarks.begin(), report.remarks.end());
+  ir::sort_remarks(remarks_);
+  for (const ir::Remark& remark : remarks_) {
     File file = sources_.file_of(remark.location);
     if (file != File::none && !sources_.is_borrowed(file))
-      report.printed += fill("{}: {}\n", {sources_.describe(remark.location), remark.text});
+      report.printed += sources_.describe(remark.location) + ": " + remark.text + "\n";
   }
   check(print(report.printed));
 }

@@ -21,6 +21,7 @@ private:
   bool gather_inputs();
   bool read_program();
   bool read_ir(const std::string& path);
+  bool prove();
   void optimise();
   object::Program generate();
   void list(const object::Program& program);
@@ -47,6 +48,7 @@ private:
   EmbeddedRuntime runtime_;
   std::vector<frontend::Library> libraries_ = embedded_libraries();
   ir::Module module_;
+  std::vector<ir::Remark> remarks_;
 };
 
 }  // namespace c0n::driver

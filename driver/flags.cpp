@@ -113,6 +113,8 @@ constexpr Flag flag_table[] = {
 
     {checking, 'd', "dyn-check", "", "check contracts while the program runs",
      [](Request& request, Value) { request.options.frontend.check_contracts = true; }},
+    {checking, 0, "race-check", "", "build a program that runs in order and reports its races",
+     [](Request& request, Value) { request.options.race_check = true; }},
     {checking, 'w', "warn", "", "warn of style: tabs, long lines, indentation",
      [](Request& request, Value) { request.options.frontend.warnings.style = true; }},
     {checking, 'W', "warn-all", "", "warn of all that --warning can",

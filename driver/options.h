@@ -26,6 +26,7 @@ struct Options {
   ir::PipelineOptions pipeline;
   bool json_diagnostics = false;
   bool debug = false;
+  bool race_check = false;
   bool verbose = false;
   bool time_passes = false;
   bool execute = false;

@@ -201,10 +201,7 @@ private:
       all.printed += report.printed;
       remarks.insert(remarks.end(), report.remarks.begin(), report.remarks.end());
     }
-    auto key = [](const Remark& remark) { return std::tie(remark.location, remark.text); };
-    std::sort(remarks.begin(), remarks.end(), [&](const Remark& a, const Remark& b) { return key(a) < key(b); });
-    auto same = [&](const Remark& a, const Remark& b) { return key(a) == key(b); };
-    remarks.erase(std::unique(remarks.begin(), remarks.end(), same), remarks.end());
+    sort_remarks(remarks);
     return all;
   }
 
@@ -215,6 +212,13 @@ private:
 };
 
 }  // namespace
+
+void sort_remarks(std::vector<Remark>& remarks) {
+  auto key = [](const Remark& remark) { return std::tie(remark.location, remark.text); };
+  std::sort(remarks.begin(), remarks.end(), [&](const Remark& a, const Remark& b) { return key(a) < key(b); });
+  auto same = [&](const Remark& a, const Remark& b) { return key(a) == key(b); };
+  remarks.erase(std::unique(remarks.begin(), remarks.end(), same), remarks.end());
+}
 
 PipelineReport optimise(Module& module, const Target& target, const PipelineOptions& options) {
   return Pipeline(module, target, options).run();

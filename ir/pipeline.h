@@ -26,6 +26,9 @@ struct Remark {
   std::string text;
 };
 
+// Into source order, without repeats.
+void sort_remarks(std::vector<Remark>& remarks);
+
 struct PipelineReport {
   std::string printed;          // the functions after each pass of `print_after`
   std::vector<Remark> remarks;  // in source order, without repeats

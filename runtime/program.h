@@ -17,4 +17,7 @@ struct CommandLine {
 };
 extern CommandLine command_line;
 
+// If set, gives the status of a program whose main has returned.
+extern int (*exit_status)();
+
 }  // namespace c0n::runtime

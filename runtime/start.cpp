@@ -15,6 +15,7 @@ asm(".pushsection .bss\n .balign 64\n .zero 64\n .globl c0n_zeros\n .hidden c0n_
 namespace c0n::runtime {
 
 CommandLine command_line;
+int (*exit_status)();
 
 namespace {
 
@@ -42,7 +43,7 @@ void write_result_file(const char* path, const char* mode, const void* bytes, si
   }
   finish_output();
   if (result_path != nullptr) write_result_file(result_path, "a", &result, sizeof result);
-  exit(0);
+  exit(exit_status != nullptr ? exit_status() : 0);
 }
 
 }  // namespace

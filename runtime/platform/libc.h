@@ -25,6 +25,8 @@ size_t strlen(const char* text);
 size_t strnlen(const char* text, size_t limit);
 char* strerror(int code);
 int snprintf(char* buffer, size_t size, const char* format, ...);
+void* calloc(size_t count, size_t size);
+void* realloc(void* memory, size_t size);
 void free(void* memory);
 char* getenv(const char* name);
 [[noreturn]] void exit(int status);
