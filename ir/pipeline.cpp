@@ -62,6 +62,10 @@ void optimise_loops(PassRunner& run) {
   }
   on_loops(reassociate);
   on_loops(hoist_invariants);
+  if (on_loops(vectorize_outer_loops)) {
+    clean_up(run);
+    on_loops(hoist_invariants);
+  }
   if (on_loops(version_loops)) on_loops(hoist_invariants);
   clean_up(run);
   for (int round = 0; round < most_unswitching_rounds && on_loops(unswitch_loops); ++round) {

@@ -19,6 +19,7 @@ struct SimplifyParts {
   bool thread_jumps = true;
   bool direct_calls = true;
   bool inlining = true;
+  bool vectors = true;
 };
 
 struct FunctionSummary {

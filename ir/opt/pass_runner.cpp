@@ -36,6 +36,7 @@ constexpr Pass passes[] = {
     {"unroll-short", unroll_short_loops},
     {"reassociate", reassociate},
     {"hoist", hoist_invariants},
+    {"vectorize-outer", vectorize_outer_loops},
     {"version", version_loops},
     {"unswitch", unswitch_loops},
     {"carry", carry_in_registers},
@@ -102,6 +103,7 @@ SimplifyParts enabled_parts(const PipelineOptions& options) {
   for (const Part& part : parts) enabled.*part.enabled = !lists(options.disabled_passes, part.name);
   enabled.direct_calls = !lists(options.disabled_passes, "devirtualize");
   enabled.inlining = !lists(options.disabled_passes, "inline");
+  enabled.vectors = !lists(options.disabled_passes, "vectorize");
   return enabled;
 }
 

@@ -30,6 +30,7 @@ bool form_loops(Context& context);
 bool reassociate(Context& context);
 bool hoist_invariants(Context& context);
 bool unroll_short_loops(Context& context);
+bool vectorize_outer_loops(Context& context);
 bool version_loops(Context& context);
 bool unswitch_loops(Context& context);
 bool carry_in_registers(Context& context);

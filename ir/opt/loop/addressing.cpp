@@ -46,7 +46,7 @@ public:
       for (Value value : function_.instructions(block)) {
         const Instruction& instruction = function_[value];
         if (instruction.op == Op::check && checked_.size() < 32) checked_.push_back(instruction.inputs[0]);
-        if ((instruction.op == Op::load || instruction.op == Op::store) && instruction.scale != 0) rewrite(value);
+        if ((info(instruction.op).fields & OpInfo::place) && instruction.scale != 0) rewrite(value);
       }
     }
     return changed_;

@@ -20,6 +20,13 @@ bool LoopView::contains(unsigned any_of_traits) const {
   return false;
 }
 
+bool LoopView::has_vectors() const {
+  for (Block block : blocks())
+    for (Value value : function.instructions(block))
+      if (is_vector(function[value].type)) return true;
+  return false;
+}
+
 bool LoopView::exits_only_at_header(bool ignoring_failures) const {
   for (Block block : blocks().subspan(1))
     for (Block successor : function[block].successors)
@@ -54,10 +61,11 @@ Value is_entered(Builder& build, const CountedLoop& counted) {
   return build.compare(counted.stay, build.binary(Op::add, counted.counter.start, counted.addend), counted.limit);
 }
 
-Guards::Guards(const LoopView& view) : view_(view), build_(view.function), otherwise_(view.function.add_block()) {
+Guards::Guards(const LoopView& view, Block preheader)
+    : view_(view), build_(view.function), otherwise_(view.function.add_block()) {
   build_.speak_for(view.function[view.loop.header].last);
-  way_in_ = split_before(view.function, view.function[view.loop.preheader].last);
-  build_.move_to_end(view.loop.preheader);
+  way_in_ = split_before(view.function, view.function[preheader].last);
+  build_.move_to_end(preheader);
 }
 
 void continue_if(Builder& build, Condition condition, Value a, Value b, Block otherwise) {

@@ -24,6 +24,7 @@ struct LoopView {
   // The instructions besides phis and jumps.
   uint32_t size() const;
   bool contains(unsigned any_of_traits) const;
+  bool has_vectors() const;
   // Whether the header's test is the only way out, or the only one that does not end in a failure.
   bool exits_only_at_header(bool ignoring_failures = false) const;
   // If it counts an i32 towards an invariant limit, and leaves only by that test.
@@ -47,7 +48,8 @@ void continue_if_readable(Builder& build, const Instruction& load, Block otherwi
 class Guards {
 public:
   // Takes over the end of the loop's preheader, and leaves a new block as the loop's way in.
-  explicit Guards(const LoopView& view);
+  Guards(const LoopView& view, Block preheader);
+  explicit Guards(const LoopView& view) : Guards(view, view.loop.preheader) {}
 
   // Stands at the end of the chain.
   Builder& builder() { return build_; }

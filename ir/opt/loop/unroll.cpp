@@ -49,7 +49,7 @@ void unroll_whole(const LoopView& view, Cloner& cloner) {
 
 uint32_t partial_factor(const LoopView& view) {
   if (view.function[view.loop.header].few_iterations || view.loop.size > 3 || !view.as_simple_count()) return 1;
-  if (view.contains(OpInfo::calls | OpInfo::fresh)) return 1;
+  if (view.contains(OpInfo::calls | OpInfo::fresh) || view.has_vectors()) return 1;
   // The header runs once more than before.
   for (Value value : view.function.instructions(view.loop.header))
     if (view.function[value].has_effect() && value != view.function[view.loop.header].last) return 1;

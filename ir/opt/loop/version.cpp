@@ -55,7 +55,7 @@ public:
     std::vector<LoopView> chosen;
     for (const LoopView& view : hot_inner_loops(function_, flow_)) {
       uint32_t size = view.size();
-      if (size > largest_loop || always_calls(view)) continue;
+      if (size > largest_loop || always_calls(view) || view.has_vectors()) continue;
       Plan plan = make_plan(view);
       if (plan.savings * size_per_saving >= size && (plan.savings >= 2 || !plan.windows.empty()))
         chosen.push_back(view);

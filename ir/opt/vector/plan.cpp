@@ -1,0 +1,373 @@
+// Finds the shape of each value, and what the loop carries from one iteration to the next.
+#include "ir/opt/vector/plan.h"
+
+#include <algorithm>
+
+#include "ir/evaluate.h"
+#include "ir/fold.h"
+
+namespace c0n::ir {
+namespace {
+
+constexpr uint32_t largest_loop = 200;
+
+constexpr uint32_t deepest_nest = 2;  // below the loop itself
+constexpr int most_sweeps = 4;
+constexpr int most_terms = 16;
+constexpr int64_t largest_stride = 1 << 20;
+
+constexpr Shape uniform{Shape::uniform, 0};
+constexpr Shape varying{Shape::varying, 0};
+
+constexpr const char* carries_a_value = "an iteration needs a value from the one before";
+constexpr const char* is_too_large = "it is too large";
+constexpr const char* has_no_vector_form = "one of its operations has no vector form";
+constexpr const char* jumps_about = "it does not go through an array one element after another";
+
+bool has_vector_form(const Function& function, const Instruction& instruction) {
+  bool is_long = instruction.type == Type::i64;
+  switch (instruction.op) {
+    case Op::phi:
+    case Op::branch:
+    case Op::check:
+    case Op::rotate_left:
+    case Op::zero_extend:
+    case Op::sign_extend_byte: return true;
+    case Op::mul:
+    case Op::div:
+    case Op::rem:
+    case Op::shift_right:
+    case Op::to_integer: return !is_long;
+    case Op::shift_left:
+    case Op::shift_right_unsigned: return !is_long || function.is_constant(instruction.inputs[1]);
+    case Op::check_divide:
+    case Op::to_double: return function[instruction.inputs[0]].type == Type::i32;
+    case Op::mul_high: return false;
+    default: return has(instruction.op, OpInfo::lanes);
+  }
+}
+
+// A target with masks also has these for lanes of 64 bits.
+bool has_wide_form(Op op) { return op == Op::mul || op == Op::to_double; }
+
+Shape joined(Shape a, Shape b) {
+  if (a.is_uniform() && b.is_uniform()) return uniform;
+  return a.form == Shape::linear && b.form == Shape::linear && a.stride == b.stride ? Shape{a.form, 0, a.stride}
+                                                                                    : varying;
+}
+
+class Planner {
+public:
+  Planner(const LoopView& view, const Target& target, VectorPlan& plan)
+      : view_(view), function_(view.function), flow_(view.flow), target_(target), plan_(plan) {}
+
+  const char* run() {
+    auto counted = as_counted(function_, flow_, view_.loop);
+    if (counted && (function_[counted->limit].type != Type::i32 || !view_.is_invariant(counted->limit)))
+      counted.reset();
+    bool counts = false;
+    for (Value phi : function_.phis(view_.loop.header)) counts |= as_counter(phi).has_value();
+    if (!counts) return "it does not count";
+    plan_ = {.counted = counted, .masks_accesses = target_.masked_access, .slots = std::move(plan_.slots)};
+    if (const char* reason = survey()) return reason;
+    const char* reason = settle_shapes();
+    if (reason == carries_a_value && hold_records()) reason = settle_shapes();
+    return reason;
+  }
+
+private:
+  VectorPlan::Row& row(Value value) { return plan_.rows[plan_.slots[value]]; }
+  InnerLoop* inner_loop_of(Block block) { return const_cast<InnerLoop*>(plan_.inner_loop_of(view_, block)); }
+
+  std::optional<Induction> as_counter(Value phi) const {
+    return function_[phi].type == Type::i32 ? as_induction(function_, flow_, view_.loop, phi) : std::nullopt;
+  }
+
+  const char* survey() {
+    if (plan_.slots.size() < function_.value_count()) plan_.slots.resize(function_.value_count());
+    for (Block block : view_.blocks()) {
+      const Loop& home = flow_[flow_.loop_of(block)];
+      if (home.depth > view_.loop.depth + deepest_nest || !home.is_canonical()) return is_too_large;
+      if (block == home.header && &home != &view_.loop) plan_.inner_loops.push_back({flow_.loop_of(block)});
+      for (Value value : function_.instructions(block)) {
+        const Instruction& instruction = function_[value];
+        if (has(instruction.op, OpInfo::calls)) return "it makes a call";
+        if (has(instruction.op, OpInfo::fresh) || instruction.op == Op::allocate_array) return "it allocates";
+        if (is_vector(instruction.type) || has(instruction.op, OpInfo::barrier)) return has_no_vector_form;
+        if (instruction.op == Op::store) written_ |= class_set(instruction.memory_class());
+        plan_.has_checks |= instruction.op == Op::check || instruction.op == Op::check_divide;
+        plan_.slots[value] = size_;
+        if (++size_ > largest_loop) return is_too_large;
+      }
+      for (Block successor : function_[block].successors) {
+        if (!flow_.contains(view_.loop, successor)) {
+          bool fails = function_.terminator(successor).op == Op::unreachable;
+          if (!plan_.is_count_test(view_, block)) (fails ? plan_.has_checks : plan_.ends_early) = true;
+        } else if (!flow_.contains(home, successor)) {
+          if (flow_.loop_of(successor) != home.parent) return is_too_large;
+          inner_loop_of(block)->exits.push_back(block);
+        }
+      }
+    }
+    return nullptr;
+  }
+
+  // Inner loops are first taken to be uniform, until their back edges and exits show otherwise.
+  const char* settle_shapes() {
+    plan_.rows.assign(size_, {});
+    for (sweep_ = 0; sweep_ < most_sweeps; ++sweep_) {
+      settled_ = sweep_ > 0 || plan_.inner_loops.empty();
+      plan_.counters.clear();
+      plan_.reductions.clear();
+      plan_.accesses.clear();
+      for (InnerLoop& inner : plan_.inner_loops) inner.kept.clear();
+      for (Block block : view_.blocks())
+        for (Value value : function_.instructions(block))
+          if (const char* reason = plan_value(value)) return reason;
+      for (Value phi : function_.phis(view_.loop.header)) shape_at(view_.next_of(phi), view_.loop.latch);
+      if (settled_) return close_reductions();
+    }
+    return is_too_large;
+  }
+
+  Shape shape_at(Value operand, Block user) {
+    Shape shape = plan_.shape_at(view_, operand, user);
+    InnerLoop* home = shape.form == Shape::varying ? inner_loop_of(function_[operand].block) : nullptr;
+    if (home && home->diverges && !flow_.contains(flow_[home->id], user) && !home->kept.contains(operand))
+      home->kept.push_back(operand);
+    return shape;
+  }
+
+  const char* plan_value(Value value) {
+    const Instruction& instruction = function_[value];
+    if (instruction.op == Op::phi && instruction.block == view_.loop.header) return plan_carried(value);
+    Shape shape = shape_of(value);
+    settled_ &= std::exchange(row(value).shape, shape) == shape || plan_.inner_loops.empty();
+    if (instruction.op == Op::jump) return nullptr;
+    if (instruction.op == Op::branch)
+      if (const char* reason = plan_exit(instruction.block, shape)) return reason;
+
+    bool is_access = instruction.op == Op::load || instruction.op == Op::store;
+    if (shape.form != Shape::varying) {
+      if (instruction.op == Op::load && shape.form != Shape::invariant) plan_.accesses.push_back(value);
+      if (instruction.op == Op::store) return "each iteration stores to the same place";
+      bool can_run_ahead = has(instruction.op, OpInfo::pure) || has_vector_form(function_, instruction) ||
+                           instruction.op == Op::check_divide || instruction.op == Op::div || instruction.op == Op::rem;
+      return can_run_ahead && !(is_access && is_special(instruction)) ? nullptr : has_no_vector_form;
+    }
+    if (!has_vector_form(function_, instruction) && !(target_.masked_access && has_wide_form(instruction.op)))
+      return has_no_vector_form;
+    for (Value operand : function_.operands(value))
+      if (!view_.is_invariant(operand) && row(operand).reduction != 0) return plan_step(value);
+    return is_access ? plan_access(value) : nullptr;
+  }
+
+  bool is_special(const Instruction& access) const {
+    return access.memory_class() == MemoryClass::runtime || function_[access.inputs[0]].op == Op::address;
+  }
+
+  const char* plan_carried(Value phi) {
+    if (std::find(plan_.held.begin(), plan_.held.end(), phi) != plan_.held.end()) return nullptr;
+    if (auto counter = as_counter(phi)) {
+      plan_.counters.push_back(*counter);
+      row(phi).shape = {Shape::linear, 1, int32_t(counter->step)};
+      return nullptr;
+    }
+    plan_.reductions.push_back({phi});
+    row(phi) = {varying, uint32_t(plan_.reductions.size()), 1};
+    return is_integer(function_[phi].type) ? nullptr : carries_a_value;
+  }
+
+  Shape shape_of(Value value) {
+    const Instruction& instruction = function_[value];
+    Block block = instruction.block;
+    if (instruction.op == Op::phi && flow_.is_header(block)) {
+      LoopView inner{view_.function, flow_, flow_[flow_.loop_of(block)]};
+      Shape first = shape_at(inner.start_of(value), block);
+      return joined(first, sweep_ == 0 ? first : shape_at(inner.next_of(value), block));
+    }
+    SmallVector<Shape, 4> operands;
+    Shape::Form form = Shape::invariant;
+    for (Value operand : function_.operands(value)) {
+      operands.push_back(shape_at(operand, block));
+      form = std::max(form, operands.back().form);
+    }
+    if (instruction.op == Op::phi) return varying;
+    if (form == Shape::linear && instruction.type == Type::i32 && operands.size() == 2)
+      return linear_shape(instruction, operands[0], operands[1]);
+    if (form >= Shape::linear) return varying;
+    bool rereads = instruction.op == Op::load && (class_set(instruction.memory_class()) & written_);
+    return form == Shape::uniform || rereads ? uniform : Shape();
+  }
+
+  Shape linear_shape(const Instruction& instruction, Shape a, Shape b) const {
+    Op op = instruction.op;
+    auto right = op == Op::add || op == Op::sub          ? std::optional<int64_t>(b.stride)
+                 : op == Op::mul || op == Op::shift_left ? function_.constant_bits(instruction.inputs[1])
+                                                         : std::nullopt;
+    if (!right) return varying;
+    int64_t stride = *evaluate_binary(op, Type::i32, a.stride, *right);
+    if (std::abs(stride) > largest_stride) return varying;
+    int terms = a.terms == 0 || b.terms == 0 || a.terms + b.terms > most_terms ? 0 : a.terms + b.terms;
+    return stride == 0 ? uniform : Shape{Shape::linear, uint8_t(terms), int32_t(stride)};
+  }
+
+  const char* plan_exit(Block block, Shape test) {
+    InnerLoop* inner = inner_loop_of(block);
+    if (!inner || !inner->exits.contains(block)) return nullptr;
+    if (!inner->diverges && !(test.is_uniform() && inner->exits.size() == 1 && plan_.is_full(view_, block))) {
+      inner->diverges = true;
+      settled_ = false;
+    }
+    const Instruction& branch = function_.terminator(block);
+    bool leaves_if_true = !flow_.contains(flow_[inner->id], function_[block].successors[0]);
+    // Searches take such different times that most lanes would idle.
+    if (!test.is_uniform() && inner->exits.size() > 1 &&
+        branch.condition == (leaves_if_true ? Condition::eq : Condition::ne) &&
+        function_[branch.inputs[0]].op != Op::bit_and)
+      return "an inner loop searches";
+    return inner->diverges && !flow_[inner->id].innermost ? is_too_large : nullptr;
+  }
+
+  const char* plan_access(Value value) {
+    const Instruction& access = function_[value];
+    Type type = access.op == Op::load ? access.type : function_[access.inputs[2]].type;
+    uint32_t size = access.has_flag(Instruction::byte) ? 1 : size_of(type);
+    Shape base = shape_at(access.inputs[0], access.block);
+    Shape index = shape_at(access.inputs[1], access.block);
+    if (!base.is_uniform() || access.scale != size || std::abs(index.stride) != 1 || is_special(access))
+      return jumps_about;
+    if (access.op == Op::store && (base.form != Shape::invariant || index.terms == 0)) return jumps_about;
+    if (std::exchange(plan_.direction, index.stride) == -index.stride)
+      return "it goes through its arrays in both directions";
+    plan_.accesses.push_back(value);
+    return nullptr;
+  }
+
+  const char* plan_step(Value value) {
+    const Instruction& instruction = function_[value];
+    auto operands = function_.operands(value);
+    auto step_of = [&](Value operand) { return view_.is_invariant(operand) ? VectorPlan::Row() : row(operand); };
+    VectorPlan::Row& step = row(value);
+    if (instruction.op == Op::select || instruction.op == Op::phi) {
+      if (instruction.op == Op::select && step_of(operands[0]).reduction != 0) return carries_a_value;
+      if (sweep_ == 0 && instruction.op == Op::phi && flow_.is_header(instruction.block))
+        operands = operands.subspan(
+            function_[instruction.block].predecessors[0] == flow_[flow_.loop_of(instruction.block)].latch, 1);
+      step = step_of(operands.back());
+      for (Value choice : operands.subspan(instruction.op == Op::select))
+        if (step_of(choice).reduction != step.reduction || step_of(choice).factor != step.factor)
+          return carries_a_value;
+      return nullptr;
+    }
+    if (operands.size() != 2 || !is_integer(instruction.type)) return carries_a_value;
+
+    VectorPlan::Row a = step_of(operands[0]);
+    VectorPlan::Row b = step_of(operands[1]);
+    step = a.reduction != 0 ? a : b;
+    if (b.reduction != 0 && b.reduction != step.reduction) return carries_a_value;
+    Op op = instruction.op;
+    auto constant = function_.constant_bits(operands[1]);
+    if (op == Op::add || op == Op::sub || (constant && (op == Op::mul || op == Op::shift_left))) {
+      step.factor =
+          *evaluate_binary(op, instruction.type, a.factor, op == Op::add || op == Op::sub ? b.factor : *constant);
+      op = Op::add;
+    } else if (!identity_of(op, instruction.type) || a.reduction == b.reduction) {
+      return carries_a_value;
+    }
+    LaneReduction& reduction = plan_.reductions[step.reduction - 1];
+    if (reduction.op == Op::phi) reduction.op = op;
+    return reduction.op == op ? nullptr : carries_a_value;
+  }
+
+  const char* close_reductions() {
+    for (LaneReduction& reduction : plan_.reductions) {
+      Value next = view_.next_of(reduction.phi);
+      if (view_.is_invariant(next) || row(next).reduction != row(reduction.phi).reduction || reduction.op == Op::phi)
+        return carries_a_value;
+      reduction.factor = row(next).factor;
+      if (function_[next].type != Type::i32 && (reduction.factor != 1 || reduction.op == Op::mul))
+        return carries_a_value;
+    }
+    return nullptr;
+  }
+
+  // Whether the value is either the phi or something made without it.
+  bool keeps_or_replaces(Value value, Value phi, int depth, bool& keeps) const {
+    if (value == phi) return keeps = true;
+    if (view_.is_invariant(value) || (function_[value].op == Op::phi && flow_.is_header(function_[value].block)))
+      return true;
+    Op op = function_[value].op;
+    bool chooses = depth > 0 && (op == Op::phi || op == Op::select || op == Op::min || op == Op::max);
+    for (Value operand : function_.operands(value).subspan(op == Op::select))
+      if (chooses ? !keeps_or_replaces(operand, phi, depth - 1, keeps) : operand == phi) return false;
+    return true;
+  }
+
+  // The best so far is compared with each candidate, itself or as the element that it indexes.
+  bool is_record(Value phi) const {
+    for (Block block : view_.blocks()) {
+      for (Value value : function_.instructions(block)) {
+        const Instruction& test = function_[value];
+        bool orders = (test.op == Op::compare || test.op == Op::branch) && !is_equality(test.condition);
+        if (!orders && test.op != Op::min && test.op != Op::max) continue;
+        for (Value operand : function_.operands(value))
+          if (operand == phi || (function_[operand].op == Op::load && function_[operand].inputs[1] == phi)) return true;
+      }
+    }
+    return false;
+  }
+
+  bool hold_records() {
+    for (Value phi : function_.phis(view_.loop.header))
+      if (bool keeps = false; keeps_or_replaces(view_.next_of(phi), phi, 3, keeps) && keeps) plan_.held.push_back(phi);
+    return std::any_of(plan_.held.begin(), plan_.held.end(), [&](Value phi) { return is_record(phi); });
+  }
+
+  const LoopView& view_;
+  const Function& function_;
+  const ControlFlow& flow_;
+  const Target& target_;
+  VectorPlan& plan_;
+  ClassSet written_ = 0;
+  uint32_t size_ = 0;
+  int sweep_ = 0;
+  bool settled_ = false;
+};
+
+}  // namespace
+
+const InnerLoop* VectorPlan::inner_loop_of(const LoopView& view, Block block) const {
+  for (const InnerLoop& inner : inner_loops)
+    if (inner.id == view.flow.loop_of(block)) return &inner;
+  return nullptr;
+}
+
+Shape VectorPlan::shape_at(const LoopView& view, Value value, Block user) const {
+  Shape shape = shape_of(view, value);
+  const InnerLoop* home = shape.form == Shape::invariant ? nullptr : inner_loop_of(view, view.function[value].block);
+  return home && home->diverges && !view.flow.contains(view.flow[home->id], user) ? varying : shape;
+}
+
+bool VectorPlan::is_full(const LoopView& view, Block block) const {
+  const InnerLoop* inner = inner_loop_of(view, block);
+  if (!inner) return view.runs_every_iteration(block);
+  const Loop& loop = view.flow[inner->id];
+  return !inner->diverges && view.flow.dominates(block, loop.latch) && is_full(view, loop.preheader);
+}
+
+bool VectorPlan::tests_window(const LoopView& view, const Instruction& check) const {
+  return check.failure == abi::Failure::index && is_full(view, check.block) &&
+         shape_at(view, check.inputs[0], check.block).form == Shape::linear &&
+         shape_at(view, check.inputs[1], check.block).is_uniform();
+}
+
+const char* plan_lanes(const LoopView& view, const Target& target, VectorPlan& plan) {
+  const char* reason = Planner(view, target, plan).run();
+  if (reason != carries_a_value) return reason;
+  for (Value phi : view.function.phis(view.loop.header))
+    if (view.function[phi].type == Type::f64) return "a sum of doubles must keep its order";
+  return reason;
+}
+
+}  // namespace c0n::ir

@@ -1,0 +1,81 @@
+// Chooses the number of lanes, and the vector loops that share the iterations.
+#include <algorithm>
+
+#include "ir/fold.h"
+#include "ir/opt/vector/plan.h"
+
+namespace c0n::ir {
+namespace {
+
+// In instructions, for all parts together.
+constexpr uint32_t largest_plain_round = 64;
+constexpr uint32_t largest_nested_round = 240;
+
+struct Needs {
+  bool ints = false;
+  bool words = false;
+  bool stores = false;
+  uint32_t carried = 0;
+};
+
+Needs find_needs(const LoopView& view, const VectorPlan& plan) {
+  const Function& function = view.function;
+  Needs needs;
+  auto note = [&](Value value) { (function[value].type == Type::i32 ? needs.ints : needs.words) = true; };
+  for (Value phi : plan.held) note(phi);
+  for (Block block : view.blocks()) {
+    for (Value value : function.instructions(block)) {
+      const Instruction& instruction = function[value];
+      Op op = instruction.op;
+      if (plan[value].shape.form != Shape::varying || plan.tests_window(view, instruction) ||
+          (op == Op::branch && plan.is_count_test(view, block)))
+        continue;
+      needs.carried += op == Op::phi && view.flow.is_header(block);
+      needs.stores |= op == Op::store;
+      // Only doubles can be divided lane by lane.
+      needs.words |= (op == Op::div || op == Op::rem) && !can_speculate(function, instruction);
+      if (instruction.type != Type::none && op != Op::compare) note(value);
+      auto operands = function.operands(value);
+      if (op == Op::load || op == Op::store) operands = operands.subspan(2);
+      if (op == Op::select && function[operands[0]].op == Op::compare) operands = operands.subspan(1);
+      for (Value operand : is_shift(op) ? operands.first(1) : operands) note(operand);
+    }
+  }
+  return needs;
+}
+
+}  // namespace
+
+const char* plan_stages(const LoopView& view, const Target& target, bool is_hot, VectorPlan& plan) {
+  Needs needs = find_needs(view, plan);
+  plan.lanes = target.vector_bytes / (needs.words ? 8 : 4);
+  // The narrowest vector of ints has four lanes.
+  if (plan.lanes < 4 && needs.ints) return "it mixes widths";
+  plan.retries = plan.ends_early || !plan.held.empty();
+
+  bool nests = !plan.inner_loops.empty();
+  bool diverges = std::any_of(plan.inner_loops.begin(), plan.inner_loops.end(),
+                              [](const InnerLoop& inner) { return inner.diverges; });
+  bool has_factor = std::any_of(plan.reductions.begin(), plan.reductions.end(),
+                                [](const LaneReduction& reduction) { return reduction.factor != 1; });
+  bool can_mask = !has_factor && plan.lanes >= 4 && (plan.masks_accesses || (nests && plan.direction == 0));
+  uint32_t parts = diverges || (!nests && needs.stores && plan.lanes > 8) ? 2 : 4;
+  if (!nests && (!is_hot || plan.retries || plan.has_checks)) parts = 1;
+  while (parts > 1 && (parts * plan.rows.size() > (nests ? largest_nested_round : largest_plain_round) ||
+                       parts * needs.carried > target.vector_registers / 2))
+    parts /= 2;
+  if (plan.direction == 0) plan.direction = 1;
+
+  if (nests) {
+    plan.stages.push_back({parts, can_mask});
+  } else if (plan.ends_early) {
+    plan.stages.push_back({});
+  } else {
+    // Masks cost a hot loop more than a second copy does.
+    if (parts > 1 || (can_mask && is_hot && !plan.retries && !plan.has_checks)) plan.stages.push_back({parts, false});
+    plan.stages.push_back({1, can_mask});
+  }
+  return nullptr;
+}
+
+}  // namespace c0n::ir

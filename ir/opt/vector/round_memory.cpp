@@ -1,0 +1,144 @@
+// The accesses and checks of a round.
+#include "ir/opt/vector/round.h"
+
+namespace c0n::ir {
+
+// A sum of counters and invariants is computed afresh, since it may be needed where the body does not have it.
+Value Round::first_value(Value value) {
+  Shape shape = plan_.shape_of(view_, value);
+  if (shape.form != Shape::linear || shape.terms == 0 || function_[value].op == Op::phi) return scalars_[value];
+  Instruction instruction = function_[value];
+  Value a = first_value(instruction.inputs[0]);
+  return build_.binary(instruction.op, a, first_value(instruction.inputs[1]));
+}
+
+Value Round::has_conflict() {
+  Value any = build_.i32(0);
+  for (const Doubt& doubt : plan_.doubts)
+    if (doubt.in_front) any = build_.binary(Op::bit_or, any, is_conflict(doubt));
+  return any;
+}
+
+Value Round::is_conflict(const Doubt& doubt) {
+  Value array = scalars_[function_[doubt.access].inputs[0]];
+  Value stored_array = scalars_[function_[doubt.store].inputs[0]];
+  Value same_array = build_.compare(Condition::eq, array, stored_array);
+  if (!doubt.compares_indices) return same_array;
+  Value index = first_value(function_[doubt.access].inputs[1]);
+  Value stored_index = first_value(function_[doubt.store].inputs[1]);
+  Value gap =
+      plan_.direction > 0 ? build_.binary(Op::sub, stored_index, index) : build_.binary(Op::sub, index, stored_index);
+  auto [least, most] = doubt.forbidden(plan_.width(stage_));
+  Value too_near = build_.compare(Condition::ule, build_.binary(Op::sub, gap, least), build_.i32(most - least));
+  return build_.binary(Op::bit_and, too_near, same_array);
+}
+
+void Round::require_window(Value index, Value limit) {
+  Value first = first_value(index);
+  require(Condition::ult, first, limit);
+  Value travel = build_.binary(Op::mul, last_iteration_, plan_[index].shape.stride);
+  require(Condition::ult, build_.binary(Op::add, first, travel), limit);
+}
+
+void Round::emit_check(Value check) {
+  Instruction test = function_[check];
+  auto [a, b, unused] = test.inputs;
+  if (plan_.tests_window(view_, test)) return require_window(a, scalars_[b]);
+  if (test.op == Op::check_divide && plan_.shape_at(view_, b, test.block).is_uniform())
+    return require(Condition::gt, scalars_[b], build_.i32(0));
+  auto failing = [&](Part& part) {
+    Value fails = test.op == Op::check ? part.inverse(part.compare(test.condition, a, b))
+                                       : part.compare(Condition::le, b, build_.i32(0));
+    return part.both(fails, working_lanes(part, test.block));
+  };
+  require(Condition::eq, any_lane(failing), build_.i32(0));
+}
+
+Place Round::place_in_part(const Instruction& access, uint32_t part, bool first_lane_is_valid) {
+  Place place = place_of(access);
+  place.base = scalars_[place.base];
+  place.index = first_value(place.index);
+  if (!first_lane_is_valid) place.index = build_.unary(Op::sign_extend, Type::i64, place.index);
+  int32_t lowest = plan_.direction > 0 ? int32_t(part * plan_.lanes) : 1 - int32_t((part + 1) * plan_.lanes);
+  place.offset += lowest * int32_t(place.scale);
+  return place;
+}
+
+Value Round::load_lanes(const Instruction& access, Type type, uint32_t part, Value mask, bool first_lane_is_valid) {
+  Place place = place_in_part(access, part, first_lane_is_valid);
+  if (mask == Value::none || !plan_.masks_accesses) return build_.load(type, place);
+  return build_.emit({.op = Op::load_masked,
+                      .type = type,
+                      .flags = access.flags,
+                      .inputs = Builder::inputs(build_.address({place.base, place.index, place.scale}),
+                                                parts_[part].resized(mask, type)),
+                      .subject = access.subject,
+                      .offset = place.offset});
+}
+
+void Round::preload() {
+  for (size_t number = 0; number < plan_.places.size(); ++number) {
+    const OwnPlace& place = plan_.places[number];
+    Instruction store = function_[place.store];
+    if (place.preloaded && (!place.touched_anyway || plan_.has_checks || plan_.ends_early))
+      require_window(store.inputs[1], build_.length(scalars_[store.inputs[0]]));
+    for (uint32_t index = 0; Part & part : parts_) {
+      Pending& pending = part.pending[number];
+      pending.changed = build_.uniform(part.mask_type(), 0);
+      if (place.preloaded) pending.value = load_lanes(store, part.type_of(store.inputs[2]), index++, part.busy, true);
+    }
+  }
+}
+
+void Round::emit_load(Value load) {
+  Instruction access = function_[load];
+  if (const OwnPlace* place = plan_.place_of(function_, load); place && place->preloaded) {
+    for (Part& part : parts_) part.set(load, part.pending[size_t(place - plan_.places.data())].value);
+    return;
+  }
+  bool is_full = plan_.is_full(view_, access.block);
+  if (!is_full && !plan_.masks_accesses) require_window(access.inputs[1], build_.length(scalars_[access.inputs[0]]));
+  for (uint32_t index = 0; Part & part : parts_)
+    part.set(load, load_lanes(access, part.type_of(load), index++, working_lanes(part, access.block),
+                              is_full || !plan_.masks_accesses));
+}
+
+void Round::emit_store(Value store) {
+  Instruction access = function_[store];
+  for (Part& part : parts_) {
+    Pending& pending = part.pending[size_t(plan_.place_of(function_, store) - plan_.places.data())];
+    Value mask = masks(part, access.block).reached;
+    Value stored = part[access.inputs[2]];
+    pending.value = pending.value == Value::none ? stored : part.select(mask, stored, pending.value);
+    pending.changed = mask == Value::none ? build_.uniform(part.mask_type(), -1) : part.either(pending.changed, mask);
+  }
+}
+
+void Round::commit() {
+  // Such a place is stored in an inner loop, by all lanes or, if that did not run, by none.
+  for (size_t number = 0; number < plan_.places.size(); ++number)
+    if (!plan_.masks_accesses && !plan_.places[number].touched_anyway)
+      require(Condition::ne, any_lane([&](Part& part) { return part.pending[number].changed; }), build_.i32(0));
+
+  for (size_t number = 0; number < plan_.places.size(); ++number) {
+    const OwnPlace& own = plan_.places[number];
+    Instruction store = function_[own.store];
+    for (uint32_t index = 0; Part & part : parts_) {
+      auto [value, changed] = part.pending[number];
+      Place place = place_in_part(store, index++, own.touched_anyway || own.preloaded);
+      Value mask = part.both(own.always_stored ? Value::none : changed, part.busy);
+      if (mask == Value::none || !plan_.masks_accesses) {
+        build_.store(place, value);
+        continue;
+      }
+      Value address = build_.address({place.base, place.index, place.scale});
+      build_.emit({.op = Op::store_masked,
+                   .flags = store.flags,
+                   .inputs = {address, part.resized(mask, build_.type_of(value)), value},
+                   .subject = store.subject,
+                   .offset = place.offset});
+    }
+  }
+}
+
+}  // namespace c0n::ir
