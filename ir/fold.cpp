@@ -26,7 +26,8 @@ public:
 
   Value run() {
     Op op = instruction_.op;
-    if (is_vector(type_) || op == Op::reduce || op == Op::any_lane) return unchanged;
+    if (is_vector(type_)) return fold_lanes();
+    if (op == Op::reduce || op == Op::any_lane) return unchanged;
     if (info(op).fields & OpInfo::condition) return fold_comparison();
     if (op == Op::select) return fold_select();
     if (op == Op::load) return fold_load();
@@ -46,6 +47,30 @@ private:
   }
   bool is_negation(Value value) const { return op_of(value) == Op::sub && function_.is_constant(input(value, 0), 0); }
   Value negation(Value value) { return build_.binary(Op::sub, number(0), value); }
+
+  std::optional<int64_t> splat_bits(Value value) const {
+    return op_of(value) == Op::splat ? function_.constant_bits(input(value, 0)) : std::nullopt;
+  }
+
+  // Only what the masks of a vector loop leave behind.
+  Value fold_lanes() {
+    Op op = instruction_.op;
+    if (op == Op::select) {
+      auto mask = splat_bits(a_);
+      return mask ? instruction_.inputs[*mask != 0 ? 1 : 2] : unchanged;
+    }
+    if (op == Op::sign_extend || op == Op::truncate) {
+      if (auto bits = splat_bits(a_)) return build_.uniform(type_, *bits);
+      return op == Op::truncate && op_of(a_) == Op::sign_extend ? input(a_, 0) : unchanged;
+    }
+    auto identity =
+        has(op, OpInfo::commutes) && lane_type(type_) != Type::f64 ? identity_of(op, lane_type(type_)) : std::nullopt;
+    if (!identity) return unchanged;
+    if (splat_bits(a_) == identity) return b_;
+    if (splat_bits(b_) == identity) return a_;
+    bool undoes = op == Op::bit_xor && op_of(a_) == op && splat_bits(b_) == -1 && splat_bits(input(a_, 1)) == -1;
+    return undoes ? input(a_, 0) : unchanged;
+  }
 
   Value fold_unary() {
     Op op = instruction_.op;

@@ -11,7 +11,7 @@ struct Target {
   uint32_t general_registers = 0;  // that the allocator may hand out
   bool divide_traps = false;       // on a zero divisor and on overflow, so that no check is needed
   bool fast_divide = false;        // so that preparing a reciprocal for an invariant divisor does not pay
-  bool masked_access = false;      // it has load_masked and store_masked, at about the cost of plain ones
+  bool masked_access = false;      // it has cheap masked accesses, and the ops that ops.def marks `wide`
   bool index_with_offset = true;   // one access can add both to its base
 };
 

@@ -63,20 +63,22 @@ Value Widener::select(Value mask, Value if_set, Value if_clear) {
 }
 
 Value Widener::combine(Op op, Value a, Value b) {
-  if (lane_type(build_.type_of(a)) != Type::i64 || (op != Op::min && op != Op::max)) return build_.binary(op, a, b);
+  if (plan_.masks_accesses || lane_type(build_.type_of(a)) != Type::i64 || (op != Op::min && op != Op::max))
+    return build_.binary(op, a, b);
   return select(build_.compare(op == Op::min ? Condition::lt : Condition::gt, a, b), a, b);
 }
 
 Value Widener::compare(Condition condition, Value a, Value b) {
   if (is_equality(condition) && has_mask(a) && function_.is_constant(b, 0))
     return condition == Condition::ne ? row(a).mask : inverse(row(a).mask);
-  if (plan_.lanes < 4 && function_[a].type == Type::i32) {
-    Value holds = build_.unary(Op::zero_extend, Type::i64, build_.compare(condition, scalars_[a], scalars_[b]));
-    return build_.compare(Condition::gt, build_.unary(Op::splat, mask_type(), holds), build_.uniform(mask_type(), 0));
+  if (is_uniform(a) && is_uniform(b)) {
+    Value mask = build_.binary(Op::sub, build_.i32(0), build_.compare(condition, scalars_[a], scalars_[b]));
+    if (plan_.lanes < 4) mask = build_.unary(Op::sign_extend, Type::i64, mask);
+    return build_.unary(Op::splat, mask_type(), mask);
   }
   Value left = (*this)[a];
   Value right = (*this)[b];
-  if (is_unsigned(condition)) {
+  if (is_unsigned(condition) && !plan_.masks_accesses) {
     int64_t sign = smallest(lane_type(type_of(a)));
     left = build_.binary(Op::bit_xor, left, sign);
     right = build_.binary(Op::bit_xor, right, sign);
@@ -123,7 +125,7 @@ Value Widener::widen_binary(Value value, const Instruction& instruction) {
     if (b == identity && op != Op::sub) return a;
   }
   int width = bits_of(instruction.type);
-  if (op == Op::rotate_left) {
+  if (op == Op::rotate_left && !plan_.masks_accesses) {
     Value high = build_.binary(Op::shift_left, a, *constant);
     return build_.binary(Op::bit_or, high, build_.binary(Op::shift_right_unsigned, a, width - *constant));
   }

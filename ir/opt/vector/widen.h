@@ -55,6 +55,9 @@ private:
 
   Row& row(Value scalar) { return rows_[plan_.slots[scalar]]; }
   bool has_mask(Value scalar) { return !view_.is_invariant(scalar) && row(scalar).mask != Value::none; }
+  bool is_uniform(Value scalar) {
+    return view_.is_invariant(scalar) || (plan_[scalar].shape.is_uniform() && row(scalar).vector == Value::none);
+  }
   Value widen_unary(Value value, const Instruction& instruction);
   Value widen_binary(Value value, const Instruction& instruction);
   Value divide(Op op, Value a, Value b);
