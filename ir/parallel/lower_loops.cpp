@@ -4,8 +4,6 @@
 // Leaves: no parallel_for, and the bodies unused.
 // Cost:   linear.
 
-#include <algorithm>
-
 #include "ir/clone.h"
 #include "ir/edit.h"
 #include "ir/opt/passes.h"
@@ -45,6 +43,16 @@ public:
 private:
   bool has_totals() const { return !loop_.reductions.empty(); }
 
+  abi::Split how_to_split() const {
+    bool rounds = false;
+    bool has_array = false;
+    for (const Reduction& reduction : loop_.reductions) {
+      rounds |= reduction.type == Type::f64;
+      has_array |= reduction.is_array;
+    }
+    return !rounds ? abi::Split::freely : has_array ? abi::Split::in_few_groups : abi::Split::in_fixed_groups;
+  }
+
   void call_scheduler(Builder& build, Value closure) {
     using namespace loop_operand;
     Value enter = build.function_value(scheduler_.enter);
@@ -59,10 +67,7 @@ private:
       build.call(scheduler_.region, Type::none, arguments);
       return;
     }
-    bool rounds = std::any_of(loop_.reductions.begin(), loop_.reductions.end(),
-                              [](const Reduction& reduction) { return reduction.type == Type::f64; });
-    auto how = rounds ? abi::Split::in_fixed_groups : abi::Split::freely;
-    Value split = build.binary(Op::mul, operands_[may_split], int64_t(how));
+    Value split = build.binary(Op::mul, operands_[may_split], int64_t(how_to_split()));
     Value arguments[] = {enter, closure, operands_[low], operands_[high], operands_[totals], split, operands_[helpers]};
     build.call(scheduler_.parallel_for, Type::none, arguments);
   }

@@ -20,6 +20,7 @@ enum class Split : uint32_t {
   never,
   freely,
   in_fixed_groups,  // the totals hold doubles, so their grouping must depend on the number of iterations alone
+  in_few_groups,    // likewise, and they hold an array, of which each group needs a copy
 };
 
 namespace symbol {

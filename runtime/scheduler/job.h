@@ -76,6 +76,7 @@ struct Job {
   uint32_t chunk_count;
   uint32_t share_size;
   uint32_t share_count;
+  uint32_t shares_per_thread;
   abi::Totals** groups;  // if the totals are grouped by chunk, a slot for each
 
   Atomic<Job*> older;  // in the owner's list

@@ -149,7 +149,7 @@ uint32_t take_part(Strand& self, Job& job, abi::Totals* totals) { return run_chu
 
 bool help_with(Strand& self, Job& job) {
   abi::Totals* part = nullptr;
-  uint32_t chunks = run_chunks(self, job, job.is_spawn ? 0 : self.index % job.share_count, part);
+  uint32_t chunks = run_chunks(self, job, self.index * job.shares_per_thread % job.share_count, part);
   if (chunks == 0) return false;
   if (part != nullptr) add_part(job, *part);
   job.finished_chunks.add(chunks, release);  // release: the owner sees all that the chunks did
