@@ -11,7 +11,10 @@ namespace {
 // Most prints are a few bytes for a buffer that has room.
 [[gnu::always_inline]] inline char* claim_output(size_t size) {
   if (current_thread().hooks.divert_output != nullptr || has_own_threads) return nullptr;
-  return claim_buffer_space(standard_output(), size);
+  BufferRest* room = room_for_output(standard_output());
+  if (room == nullptr || room->size() <= static_cast<ptrdiff_t>(size)) return nullptr;
+  room->next += size;
+  return room->next - size;
 }
 
 [[gnu::always_inline]] inline void print_output(const char* bytes, size_t size) {

@@ -11,6 +11,15 @@ inline int32_t length_of(const void* elements) {
              : *reinterpret_cast<const int32_t*>(static_cast<const char*>(elements) + abi::length_offset);
 }
 
+// Eight bytes, the first in the lowest bits.
+inline uint64_t word_at(const char* bytes) {
+  uint64_t word;
+  __builtin_memcpy(&word, bytes, sizeof word);
+  return word;
+}
+constexpr uint64_t in_each_byte(uint8_t byte) { return byte * uint64_t{0x0101010101010101}; }
+
+// A word may be read at any of its bytes, the NUL included: neither the heap nor the constants end with a string.
 struct String {
   const char* bytes;  // null is the empty string
 

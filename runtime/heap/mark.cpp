@@ -146,6 +146,12 @@ private:
     if (distance >= span.extent) return false;
     size_t index = distance * span.reciprocal >> 32;
     char* object = span.start + index * span.object_size;
+    // Most addresses are those of a first byte. Given a branch to predict, the processor scans without waiting to see.
+    char* address = reinterpret_cast<char*>(base_ + offset);
+    if (object == address) [[likely]] {
+      asm volatile("" : "+r"(address));
+      object = address;
+    }
     found.mark = &span.marks[index];
     found.words.begin = found.words.end = reinterpret_cast<uintptr_t*>(object);
     if (!span.has_pointers) return true;

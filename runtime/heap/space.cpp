@@ -58,15 +58,20 @@ bool Space::start() {
   return false;
 }
 
+// The system would kill the program without a word; stopping short of that allows a message.
+bool Space::approve(size_t size) {
+  constexpr size_t margin = 64 * mebibyte;
+  size_t limit = smaller(physical_memory() / 8 * 7, largest_heap);
+  size_t room = larger(smaller(available_memory(), largest_heap), margin) - margin;
+  approved_size_ = smaller(limit, pages_.size() + room / 2);  // others may take the other half meanwhile
+  return size <= smaller(limit, pages_.size() + room);
+}
+
 bool Space::grow(size_t pages) {
   size_t old_size = pages_.size();
   size_t needed = heap_size_for(pages * page_size);
   if (needed <= old_size) return true;
-  if (needed > surely_available) {
-    // The system would kill the program without a word; stopping short of that allows a message.
-    if (memory_limit_ == 0) memory_limit_ = smaller(physical_memory() / 8 * 7, largest_heap);
-    if (needed > memory_limit_) return false;
-  }
+  if (needed > larger(surely_available, approved_size_) && !approve(needed)) return false;
   if (!page_table_.grow_to(needed / page_size * sizeof(uint32_t)) || !pages_.grow_to(needed)) return false;
   prefer_huge_pages(base() + old_size, needed - old_size);
   return true;
@@ -98,7 +103,7 @@ uint32_t Space::new_span(size_t pages, size_t& dirty_bytes) {
   if (pages > largest_heap / page_size || (span_count_ == 0 && !start())) return 0;
   size_t first = find_pages(pages);
   size_t end = first + pages;
-  if (end > used_pages_ && !grow(end)) return 0;
+  if (!grow(end + 1)) return 0;  // the spare page is for reading past the end of a string
   uint32_t index = new_row();
   if (index == 0) return 0;
 

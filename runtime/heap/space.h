@@ -68,6 +68,7 @@ public:
 
 private:
   bool start();
+  bool approve(size_t size);
   bool grow(size_t pages);
   size_t find_pages(size_t count);
   uint32_t new_row();
@@ -79,7 +80,7 @@ private:
   uint32_t span_count_;
   uint32_t unused_rows_;
   uint32_t search_from_[64];  // by the bit width of the number of pages wanted
-  size_t memory_limit_;
+  size_t approved_size_;      // up to which the heap may grow before the system is asked again
 };
 
 extern Space space;

@@ -14,7 +14,7 @@ struct OneCharacterStrings {
   constexpr OneCharacterStrings() {
     for (int code = 1; code < 256; ++code) entries[code] = {1, {static_cast<char>(code)}};
   }
-  Entry entries[256] = {};
+  Entry entries[256 + 1] = {};  // a word can be read at the last string too
 };
 constexpr OneCharacterStrings one_character_strings;
 
@@ -33,6 +33,16 @@ constexpr OneCharacterStrings one_character_strings;
     to[size / 2] = from[size / 2];
     to[size - 1] = from[size - 1];
   }
+}
+
+// Up to here a call of memcmp would cost more than the comparison.
+constexpr size_t longest_short_string = 32;
+
+// Of eight characters at once. Each sum reaches a byte's top bit if the character is at least the one named.
+uint64_t lower_case(uint64_t word) {
+  uint64_t ascii = word & in_each_byte(0x7F);
+  uint64_t capitals = (ascii + in_each_byte(0x80 - 'A')) & ~(ascii + in_each_byte(0x80 - ('Z' + 1))) & ~word;
+  return word | (capitals & in_each_byte(0x80)) >> 2;
 }
 
 template <class Value>
@@ -89,16 +99,27 @@ String c0n_string_sub(String text, int32_t start, int32_t end) {
 
 int32_t c0n_string_compare(String left, String right) {
   // With the shorter one's NUL included, a prefix comes first.
-  int order = memcmp(left.c_str(), right.c_str(), smaller(left.size(), right.size()) + 1);
+  if (left.bytes == nullptr || right.bytes == nullptr) return (left.size() != 0) - (right.size() != 0);
+  size_t size = smaller(left.size(), right.size()) + 1;
+  for (size_t at = 0; at < longest_short_string; at += 8) {
+    uint64_t a = __builtin_bswap64(word_at(left.bytes + at));
+    uint64_t b = __builtin_bswap64(word_at(right.bytes + at));
+    size_t beyond = 8 * (8 - smaller(size - at, 8));
+    a >>= beyond;
+    b >>= beyond;
+    if (a != b || size - at <= 8) return (a > b) - (a < b);
+  }
+  int order = memcmp(left.bytes, right.bytes, size);
   return (order > 0) - (order < 0);
 }
 
 String c0n_string_to_lower(String text) {
   size_t size = text.size();
   char* lower = allocate_string(size);
-  for (size_t index = 0; index < size; ++index) {
-    char byte = text.bytes[index];
-    lower[index] = byte >= 'A' && byte <= 'Z' ? static_cast<char>(byte - 'A' + 'a') : byte;
+  for (size_t at = 0; at < size; at += 8) {
+    if (size >= 8) at = smaller(at, size - 8);
+    uint64_t word = lower_case(word_at(text.bytes + at));
+    copy_bytes(lower + at, reinterpret_cast<const char*>(&word), smaller(size, 8));
   }
   return {lower};
 }

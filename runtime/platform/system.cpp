@@ -1,6 +1,8 @@
 // The constants, struct layouts and symbols in which Linux and macOS differ.
 #include "runtime/platform/system.h"
 
+#include "runtime/arithmetic.h"
+
 namespace c0n::runtime {
 namespace os {
 
@@ -105,18 +107,21 @@ static size_t resource_limit(int resource) {
 
 static SignalSet set_of(Signal signal) { return {{1U << (static_cast<int>(signal) - 1)}}; }
 
-// The first two numbers of a file in which Linux states a container's limit. They are 0 where there is none.
-struct ContainerLimit {
+// The first two numbers after a label, in a file in which Linux states a limit. They are 0 where there is none.
+struct StatedNumbers {
   size_t numbers[2] = {};
 
-  explicit ContainerLimit([[maybe_unused]] const char* path) {
+  explicit StatedNumbers([[maybe_unused]] const char* path, [[maybe_unused]] const char* label = "") {
 #ifndef __APPLE__
     CFile* file = fopen(path, "r");
     if (file == nullptr) return;
-    for (size_t& number : numbers)
-      for (int digit = getc(file); digit >= '0' && digit <= '9'; digit = getc(file))
-        number = number * 10 + (digit - '0');
+    char text[2048];
+    text[fread(text, 1, sizeof text - 1, file)] = '\0';
     fclose(file);
+    char* next = strstr(text, label);
+    if (next == nullptr) return;
+    next += strlen(label);
+    for (size_t& number : numbers) number = strtol(next, &next, 10);
 #endif
   }
 };
@@ -149,8 +154,14 @@ size_t stack_limit() { return os::resource_limit(os::limit_stack); }
 size_t physical_memory() {
   long pages = os::sysconf(os::query_physical_pages);
   size_t machine = pages > 0 ? pages * os::sysconf(os::query_page_size) : unlimited;
-  size_t container = os::ContainerLimit("/sys/fs/cgroup/memory.max").numbers[0];
+  size_t container = larger(os::StatedNumbers("/sys/fs/cgroup/memory.max").numbers[0],
+                            os::StatedNumbers("/sys/fs/cgroup/memory/memory.limit_in_bytes").numbers[0]);
   return container != 0 && container < machine ? container : machine;
+}
+
+size_t available_memory() {
+  size_t memory = os::StatedNumbers("/proc/meminfo", "MemAvailable:").numbers[0];
+  return memory == 0 ? unlimited : (memory + os::StatedNumbers("/proc/meminfo", "SwapFree:").numbers[0]) * kibibyte;
 }
 
 void handle_signal(Signal signal, SignalHandler handler) {
@@ -227,7 +238,7 @@ int processor_count() {
 }
 
 size_t processor_quota() {
-  auto [time, period] = os::ContainerLimit("/sys/fs/cgroup/cpu.max").numbers;
+  auto [time, period] = os::StatedNumbers("/sys/fs/cgroup/cpu.max").numbers;
   return time == 0 || period == 0 ? unlimited : (time + period - 1) / period;
 }
 

@@ -27,6 +27,8 @@ size_t address_space_limit();
 size_t stack_limit();
 // The machine's memory, or the container's share of it.
 size_t physical_memory();
+// What other programs leave of it just now, swap included.
+size_t available_memory();
 
 // ---- Signals
 
@@ -87,24 +89,26 @@ int64_t monotonic_nanoseconds();
 int& last_error();
 CFile* standard_input();
 CFile* standard_output();
-// Where `size` more bytes go in the stream's buffer, which now counts them, or null if they must go through fwrite.
-// It takes no lock.
-inline char* claim_buffer_space([[maybe_unused]] CFile* file, [[maybe_unused]] size_t size) {
+
+// The part of a stream's buffer that is still to be read, or to be filled. Using it takes no lock.
+struct BufferRest {
+  char* next;
+  char* end;
+
+  ptrdiff_t size() const { return end - next; }
+};
+
+// These are null where the layout is not known. In glibc it is fixed, since getc_unlocked and putc_unlocked are inline.
 #ifdef __APPLE__
-  return nullptr;
+inline BufferRest* unread_input(CFile*) { return nullptr; }
+inline BufferRest* room_for_output(CFile*) { return nullptr; }
 #else
-  // These fields are part of glibc's ABI, because its putc_unlocked is inline.
-  struct Fields {
-    uintptr_t earlier[5];
-    char* next;
-    char* end;
-  };
-  auto* fields = reinterpret_cast<Fields*>(file);
-  char* space = fields->next;
-  if (fields->end - space <= static_cast<ptrdiff_t>(size)) return nullptr;
-  fields->next = space + size;
-  return space;
-#endif
+inline BufferRest* unread_input(CFile* file) {
+  return reinterpret_cast<BufferRest*>(reinterpret_cast<char**>(file) + 1);
 }
+inline BufferRest* room_for_output(CFile* file) {
+  return reinterpret_cast<BufferRest*>(reinterpret_cast<char**>(file) + 5);
+}
+#endif
 
 }  // namespace c0n::runtime
