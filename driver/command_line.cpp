@@ -54,6 +54,10 @@ public:
 private:
   // These give whether the next word is the flag's value.
   bool look_at(std::string& word) {
+    // Word processors turn a hyphen into an en dash, an em dash or a minus sign.
+    if (!after_flags_ && (word.starts_with("\u2013") || word.starts_with("\u2014") || word.starts_with("\u2212")))
+      return refuse(
+          fill("'{}' starts with a dash that is not '-'; if it was pasted from a handout, type it again", {word}));
     if (word == "--") after_flags_ = true;
     if (word.size() < 2 || word[0] != '-' || after_flags_) return false;
     if (word[1] == 'W' && word.size() > 2) word = "--warning=" + word.substr(2);

@@ -162,7 +162,7 @@ void Compilation::list(const object::Program& program) {
 
 object::Unit Compilation::assemble(const object::Program& program) {
   Stage stage("assemble");
-  return object::assemble(program, sources_, {options_.target, options_.cpu, options_.debug});
+  return object::assemble(program, sources_, {options_.target, options_.cpu, module_.debug_info});
 }
 
 void Compilation::link(object::Unit program) {

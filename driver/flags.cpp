@@ -59,6 +59,7 @@ void set_runtime(Request& request, Value value) {
 void set_optimisation(Request& request, Value value) {
   static constexpr std::string_view names[] = {"0", "1", "2", "3"};
   request.options.pipeline.optimise = choose(request, "-O", value, names) > 0;
+  request.chose_level = true;
 }
 
 void set_warning(Request& request, Value value) {
@@ -108,8 +109,8 @@ constexpr Flag flag_table[] = {
      [](Request& request, Value) { request.options.execute = true; }},
     {building, 'a', "argument", "ARG", "pass an argument to that run; may be repeated",
      [](Request& request, Value value) { request.options.program_arguments.push_back(value); }},
-    {building, 0, "debug", "", "add line and unwind tables for gdb, perf and valgrind",
-     [](Request& request, Value) { request.options.debug = true; }},
+    {building, 0, "debug", "", "let gdb see the variables; implies -O0",
+     [](Request& request, Value) { request.wants_debug = true; }},
 
     {checking, 'd', "dyn-check", "", "check contracts while the program runs",
      [](Request& request, Value) { request.options.frontend.check_contracts = true; }},
@@ -186,6 +187,8 @@ void finish(Request& request) {
   auto forbid = [&](bool is_wrong, const char* mistake) {
     if (is_wrong) complain(request, mistake);
   };
+  if (request.wants_debug && !request.chose_level) options.pipeline.optimise = false;
+  options.frontend.show_variables = request.wants_debug && !options.pipeline.optimise;
   if (!request.chose_cpu) options.cpu = host_cpu();
   forbid(request.chose_cpu && options.target != Target::x86_64_linux, "--cpu applies only to --target=x86_64-linux");
   if (options.action == Action::serve_editor) return;

@@ -13,6 +13,8 @@ struct Request {
   Options& options;
   bool wants_help = false;
   bool wants_version = false;
+  bool wants_debug = false;
+  bool chose_level = false;
   bool chose_cpu = false;
   std::string mistake{};  // the first one
 };

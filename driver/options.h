@@ -25,7 +25,6 @@ struct Options {
   frontend::Options frontend;  // but for its inputs and embedded libraries
   ir::PipelineOptions pipeline;
   bool json_diagnostics = false;
-  bool debug = false;
   bool race_check = false;
   bool verbose = false;
   bool time_passes = false;

@@ -50,7 +50,8 @@ struct Options {
   Warnings warnings;
   bool check_contracts = false;  // -d
   bool check_purity = true;
-  bool safety_checks = true;  // off under `-r unsafe`
+  bool safety_checks = true;    // off under `-r unsafe`
+  bool show_variables = false;  // to a debugger; only for code that will not be optimised
   bool only_typecheck = false;
   bool dump_ast = false;
 

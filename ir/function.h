@@ -11,6 +11,7 @@
 #include "ir/effects.h"
 #include "ir/instruction.h"
 #include "ir/value_table.h"
+#include "support/debug_info.h"
 #include "support/small_vector.h"
 #include "support/table.h"
 
@@ -140,6 +141,9 @@ public:
   Table<Frame, InlinedCall> frames{1};
   // For each index, a position among the successors of the table_jump.
   std::vector<std::vector<uint32_t>> jump_tables;
+  // A stack_object with a slot for each variable that a debugger is shown.
+  Value variable_area = Value::none;
+  std::vector<DebugVariableId> variables;
   // Set by the last pass: the reachable blocks in reverse postorder, with each loop in one piece.
   // By then no edge runs from a block of several successors to one of several predecessors.
   std::vector<Block> layout;

@@ -35,6 +35,7 @@ public:
   SourceNotes source_notes;
   // The functions that hold a parallel_for or a spawn_frame.
   std::vector<FunctionId> parallel_functions;
+  DebugInfo debug_info;
   // Set by the optimiser: the functions to emit, callees before their callers except within a recursion.
   std::vector<FunctionId> emission_order;
 

@@ -100,6 +100,7 @@ void finish(PassRunner& run, bool optimising) {
     run(make_jump_tables);
   }
   run(explain_remains);
+  if (!optimising) run(give_variables_slots);
   run(lower);
   run(lay_out);
 }

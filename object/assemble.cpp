@@ -1,8 +1,9 @@
 // Functions are laid out in order. Data and imports join the unit when a relocation first mentions them.
 #include "object/assemble.h"
 
-#include "object/dwarf.h"
+#include "object/dwarf/dwarf.h"
 #include "object/site_tables.h"
+#include "support/timing.h"
 
 namespace c0n::object {
 namespace {
@@ -116,7 +117,13 @@ Unit assemble(const Program& program, const Sources& sources, const AssemblyOpti
   define(abi::symbol::code, Section::text, 0);
   define(abi::symbol::tables, Section::constants, unit[Section::constants].align(4));
   append_site_tables(unit[Section::constants].bytes, program, starts, sources, options);
-  if (options.debug && options.target != Target::arm64_macos) add_dwarf(unit, program, starts, sources);
+  if (options.target != Target::arm64_macos) {
+    Stage stage("dwarf");
+    dwarf::Subject subject{program, starts, sources, options.debug_info};
+    dwarf::add_call_frames(unit, subject);
+    dwarf::add_lines(unit, subject);
+    dwarf::add_entries(unit, subject);
+  }
   return unit;
 }
 

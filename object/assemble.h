@@ -7,9 +7,9 @@
 namespace c0n::object {
 
 struct AssemblyOptions {
-  Target target = Target::x86_64_linux;
-  CpuLevel cpu = CpuLevel::v2;  // checked when the program starts
-  bool debug = false;           // DWARF line and unwind tables, in ELF
+  Target target;
+  CpuLevel cpu;  // checked when the program starts
+  const DebugInfo& debug_info;
 };
 
 // The unit's only global definitions are the three of runtime/abi.h, so no name in the program can clash with C's.

@@ -6,10 +6,12 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
 #include "runtime/abi.h"
+#include "support/debug_info.h"
 #include "support/location.h"
 #include "support/table.h"
 
@@ -113,6 +115,9 @@ struct FunctionCode {
   std::vector<SavedRegister> saved_registers;
   std::vector<LineRow> line_rows;
   Table<InlinedCall, InlinedCallInfo> inlined_calls;
+  // Their slots lie in a row, from this far above sp as it is in the function's body.
+  std::span<const DebugVariableId> variables;
+  uint32_t variables_offset = 0;
 };
 
 struct Program {

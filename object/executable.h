@@ -1,6 +1,6 @@
 // A linked program in no particular format. It is position-independent, with three segments that start on pages:
 //
-//   read and execute   headers, text, constants, unwind, runtime_text
+//   read and execute   headers, text, constants, unwind, unwind_index, runtime_text
 //   read and write     runtime_data, runtime_zeros
 //   read and write     data
 //
@@ -13,7 +13,7 @@
 
 namespace c0n::object {
 
-enum class Part : uint8_t { text, constants, unwind, runtime_text, runtime_data, runtime_zeros, data };
+enum class Part : uint8_t { text, constants, unwind, unwind_index, runtime_text, runtime_data, runtime_zeros, data };
 constexpr uint32_t part_count = index_of(Part::data) + 1;
 
 // The largest page that the target's systems use.

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "object/dwarf/dwarf.h"
 #include "object/elf/elf.h"
 #include "object/executable.h"
 #include "object/macho/macho.h"
@@ -103,6 +104,8 @@ private:
       place(part, section, address, address);
       end = out_[part].end();
     }
+    out_[Part::unwind_index] = {end, end, dwarf::index_size(program_[Section::unwind].bytes), 4};
+    end = out_[Part::unwind_index].end();
 
     uint32_t data = align_up(end + runtime.data_address, page);
     uint32_t text = data - runtime.data_address;
@@ -157,6 +160,7 @@ private:
 
   void take_sections() {
     for (auto [part, section] : program_parts) out_[part].bytes = std::move(program_[section].bytes);
+    out_[Part::unwind_index].bytes = dwarf::index_call_frames(out_[Part::unwind].bytes);
     out_[Part::data].bytes = std::move(program_[Section::data].bytes);
     for (Section section : file_sections())
       if (is_debug(section) && !program_[section].bytes.empty())

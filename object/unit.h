@@ -21,6 +21,7 @@ enum class Section : uint8_t {
   debug_abbrev,
   debug_info,
   debug_line,
+  debug_ranges,
   runtime,  // holds nothing: the linker moves the imports that the runtime defines here
   undefined,
 };
@@ -28,7 +29,7 @@ enum class Section : uint8_t {
 // The sections that an object file can hold.
 inline IdRange<Section> file_sections() { return IdRange<Section>(index_of(Section::runtime)); }
 constexpr bool is_zero_filled(Section section) { return section == Section::zeros || section == Section::thread_zeros; }
-constexpr bool is_debug(Section section) { return section >= Section::debug_abbrev && section <= Section::debug_line; }
+constexpr bool is_debug(Section section) { return section >= Section::debug_abbrev && section < Section::runtime; }
 
 struct SectionContents {
   Bytes bytes;
@@ -42,8 +43,8 @@ struct SectionContents {
     return pad(bytes, wanted, fill);
   }
   // Appends a field that the linker fills in.
-  void add_field(RelocationKind kind, Symbol symbol) {
-    relocations.push_back({size_of(bytes), kind, symbol});
+  void add_field(RelocationKind kind, Symbol symbol, uint32_t addend = 0) {
+    relocations.push_back({size_of(bytes), kind, symbol, static_cast<int32_t>(addend)});
     bytes.append(kind == RelocationKind::address ? 8 : 4, '\0');
   }
 };

@@ -32,7 +32,9 @@ public:
         internal_fault(fault);
     }
     Stage stage("emit", name);
-    return emitter_->emit_function(id, function_);
+    object::FunctionCode code = emitter_->emit_function(id, function_);
+    code.variables_offset = function_.frame.outgoing_bytes;
+    return code;
   }
 
   RegisterSet last_clobbers() const { return function_.clobbered; }

@@ -18,6 +18,7 @@ void Recorder::start(const ir::Function* source, object::Symbol symbol) {
   code_.saved_registers.clear();
   code_.line_rows.clear();
   code_.inlined_calls.clear();
+  code_.variables = source ? source->variables : std::span<const DebugVariableId>();
   last_location_ = Location::none;
   if (source) inlined_.assign(source->frames.size(), object::InlinedCall::none);
 }

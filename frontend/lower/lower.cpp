@@ -71,6 +71,19 @@ void Lowerer::lower_exit() {
   build_.ret(function_.result == VariableId::none ? Value::none : definitions_[function_.result]);
 }
 
+void Lowerer::show(VariableId variable, Value value) {
+  if (program_[variable].name == Name::none) return;
+  const DebugVariableId described = symbols_.describer().variable(variable, scope_, function_);
+  if (value != Value::none)
+    build_.emit({.op = ir::Op::show_variable, .inputs = ir::Builder::inputs(value), .subject = index_of(described)});
+}
+
+void Lowerer::show_element(VariableId element) {
+  show(element, build_.address({.base = definitions_[Variable::array(element)],
+                                .index = definitions_[Variable::index(element)],
+                                .scale = types_.layout(program_[element].type).size}));
+}
+
 void lower(Program& program, ir::Module& module) {
   Symbols symbols(program, module);
   Foreign foreign(program, symbols);

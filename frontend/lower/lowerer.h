@@ -54,6 +54,7 @@ private:
     return spawn_frame_ == Value::none ? definitions_[variable] : read_in_frame(variable);
   }
   void write(VariableId variable, Value value) {
+    if (shows_variables_) show(variable, value);
     if (spawn_frame_ != Value::none) return write_in_frame(variable, value);
     definitions_[variable] = value;
   }
@@ -62,6 +63,9 @@ private:
   void bind_inputs(Values& arguments);
   void lower_contracts(Token kind);
   void lower_exit();
+  // These tell a debugger of a new value.
+  void show(VariableId variable, Value value);
+  void show_element(VariableId element);
 
   // statements.cpp
   Block target(Join& join);
@@ -71,6 +75,7 @@ private:
   void enter(Join& join);
   void enter(Block block);
   void lower_statement(const Node& statement);
+  void lower_block(const Node& block);
   void lower_assignment(const Node& assignment);
   void lower_if(const Node& statement);
   void lower_for_in(const Node& loop);
@@ -145,8 +150,10 @@ private:
   const Function& function_;
   ir::Builder build_;
   const bool checks_safety_;
+  bool shows_variables_ = program_.options.show_variables;
   bool is_reachable_ = true;
   Loop* loop_ = nullptr;
+  Span scope_;  // of a variable declared now; empty in the function's outermost block
   // Where returns go if there are @ensures clauses to run.
   bool has_exit_ = false;
   Join exit_;

@@ -58,7 +58,11 @@ void Lowerer::open_spawn_frame() {
 // A call of C, or of a built-in, simply runs at once.
 void Lowerer::lower_spawn(const Node& spawn) {
   const Node& statement = node(spawn.first);
+  // A debugger is shown the result at the sync, since the child must be no more than a call and a store.
+  const bool shows_variables = std::exchange(shows_variables_, false);
   lower_statement(statement);
+  shows_variables_ = shows_variables;
+  if (shows_variables && statement.kind == NodeKind::declare) show(statement.variable, Value::none);
   const Node* call = statement.kind == NodeKind::declare  ? &node(statement.first)
                      : statement.kind == NodeKind::assign ? &node(statement.second)
                                                           : &statement;
@@ -81,6 +85,9 @@ void Lowerer::sync() {
   if (spawn_frame_ == Value::none || !is_reachable_ || synced_in_ == build_.block()) return;
   build_.emit({.op = Op::sync, .inputs = ir::Builder::inputs(spawn_frame_)});
   synced_in_ = build_.block();
+  if (!shows_variables_) return;
+  for (const VariableId receiver : program_[function_.receivers])
+    if (symbols_.describer().knows(receiver)) show(receiver, read(receiver));
 }
 
 // ---- Outlined blocks, from outside
@@ -234,6 +241,8 @@ void Lowerer::lower_outlined(Value count, Value record) {
   const Node& inner = node(construct.first);
   if (construct.kind == NodeKind::parallel_for) {
     lower_invariants(inner, count);
+    const VariableId counter = node(node(inner.first).third).variable;
+    if (shows_variables_) inner.kind == NodeKind::for_each ? show_element(counter) : show(counter, count);
     Loop targets{Join(carried), Join(carried)};
     loop_ = &targets;
     lower_statement(node(inner.second));

@@ -94,11 +94,7 @@ void Lowerer::stop() {
 void Lowerer::lower_statement(const Node& statement) {
   locate(statement);
   switch (statement.kind) {
-    case NodeKind::block:
-      for (const Node& inner : program_.list(statement.first))
-        if (is_reachable_) lower_statement(inner);
-      if (statement.has(Node::syncs)) sync();
-      return;
+    case NodeKind::block: return lower_block(statement);
     case NodeKind::declare:
       return write(statement.variable, statement.first == NodeId::none ? Value::none : value(statement.first));
     case NodeKind::assign: return lower_assignment(statement);
@@ -131,6 +127,15 @@ void Lowerer::lower_statement(const Node& statement) {
       value(statement);
       if (statement.kind == NodeKind::call && program_[statement.function].effect == ExternEffect::no_return) stop();
   }
+}
+
+void Lowerer::lower_block(const Node& block) {
+  const Span outer = scope_;
+  if (&block != &node(function_.body)) scope_ = block.span;
+  for (const Node& inner : program_.list(block.first))
+    if (is_reachable_) lower_statement(inner);
+  if (block.has(Node::syncs)) sync();
+  scope_ = outer;
 }
 
 void Lowerer::lower_assignment(const Node& assignment) {
@@ -179,13 +184,16 @@ void Lowerer::lower_if(const Node& statement) {
 void Lowerer::lower_for_in(const Node& loop) {
   const Node& source = node(node(loop.first).first);
   const VariableId variable = node(node(loop.first).third).variable;
+  const Span outer = std::exchange(scope_, loop.span);
   if (loop.kind == NodeKind::for_range) {
-    definitions_[variable] = value(source.first);
-    return lower_loop(loop, variable, value(source.second));
+    write(variable, value(source.first));
+    lower_loop(loop, variable, value(source.second));
+  } else {
+    const Value array = definitions_[Variable::array(variable)] = value(source);
+    definitions_[Variable::index(variable)] = build_.i32(0);
+    lower_loop(loop, Variable::index(variable), build_.length(array));
   }
-  const Value array = definitions_[Variable::array(variable)] = value(source);
-  definitions_[Variable::index(variable)] = build_.i32(0);
-  lower_loop(loop, Variable::index(variable), build_.length(array));
+  scope_ = outer;
 }
 
 void Lowerer::lower_loop(const Node& loop, VariableId counter, Value high) {
@@ -221,6 +229,7 @@ void Lowerer::lower_loop(const Node& loop, VariableId counter, Value high) {
   record_edges(targets.exit);
 
   enter(body);
+  if (shows_variables_ && loop.kind == NodeKind::for_each) show_element(node(head.third).variable);
   Loop* outer = std::exchange(loop_, &targets);
   lower_statement(node(loop.second));
   loop_ = outer;
@@ -228,7 +237,7 @@ void Lowerer::lower_loop(const Node& loop, VariableId counter, Value high) {
   if (is_reachable_ && loop.third != NodeId::none) lower_statement(node(loop.third));
   if (is_reachable_) {
     locate(loop);
-    if (counter != VariableId::none) definitions_[counter] = build_.binary(ir::Op::add, definitions_[counter], 1);
+    if (counter != VariableId::none) write(counter, build_.binary(ir::Op::add, definitions_[counter], 1));
     build_.jump(header);
     for (const Carried& entry : carried) build_.function().add_operand(entry.phi, definitions_[entry.variable]);
     is_reachable_ = false;

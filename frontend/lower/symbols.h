@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "frontend/lower/debug_info.h"
 #include "frontend/tree/program.h"
 #include "ir/module.h"
 
@@ -17,9 +18,11 @@ public:
     ir::FunctionId function;
   };
 
-  Symbols(Program& program, ir::Module& module) : program_(program), module_(module) {}
+  Symbols(Program& program, ir::Module& module)
+      : program_(program), module_(module), describer_(program, module.debug_info) {}
 
   ir::Module& module() const { return module_; }
+  DebugDescriber& describer() { return describer_; }
 
   // The function with a body. For an extern, that is a wrapper.
   ir::FunctionId function(FunctionId id);
@@ -66,6 +69,7 @@ private:
 
   Program& program_;
   ir::Module& module_;
+  DebugDescriber describer_;
   Table<FunctionId, Entry> entries_;
   std::vector<FunctionId> queue_;
   size_t next_queued_ = 0;

@@ -50,6 +50,7 @@ constexpr Pass passes[] = {
     {"stack-objects", allocate_on_stack},
     {"jump-tables", make_jump_tables},
     {"explain", explain_remains, true},
+    {"variable-slots", give_variables_slots, true},
     {"lower", lower, true},
     {"layout", lay_out, true},
 };

@@ -42,6 +42,7 @@ bool rotate_loops(Context& context);
 
 bool explain_remains(Context& context);
 RuntimeFunctions declare_runtime_functions(Module& module);
+bool give_variables_slots(Context& context);
 bool lower(Context& context);
 bool lay_out(Context& context);
 

@@ -56,10 +56,11 @@ private:
 
   void list_parts() {
     out_.list({".interp", SHT_PROGBITS, SHF_ALLOC}, loader_path_offset, loader_path_size(), 1, loader_path_offset);
-    list_part(Part::text, Section::text, ".text.program");
+    list_part(Part::text, Section::text);  // valgrind reads lines only for the section of this name
     list_part(Part::constants, Section::constants);
     list_part(Part::unwind, Section::unwind);
-    list_part(Part::runtime_text, Section::text);
+    list_part(Part::unwind_index, Section::unwind, ".eh_frame_hdr");
+    list_part(Part::runtime_text, Section::text, ".text.runtime");
     const Placement& data = in_[Part::runtime_data];
     if (in_.thread_size > 0)
       out_.list(kind_of(Section::thread_zeros), data.offset, in_.thread_size, in_.thread_alignment, data.address);
@@ -203,6 +204,8 @@ private:
     add(PT_DYNAMIC, PF_R | PF_W, dynamic.sh_offset, dynamic.sh_addr, dynamic.sh_size, 8);
     if (in_.thread_size > 0)
       add(PT_TLS, PF_R, runtime.offset, runtime.address, 0, in_.thread_alignment, in_.thread_size);
+    const Placement& index = in_[Part::unwind_index];
+    add(PT_GNU_EH_FRAME, PF_R, index.offset, index.address, index.size, index.alignment);
     add(PT_GNU_STACK, PF_R | PF_W, 0, 0, 0, 16);
     segments[0].p_filesz = segments[0].p_memsz = segments.size() * sizeof(Elf64_Phdr);
     return segments;

@@ -60,6 +60,7 @@ SectionKind kind_of(Section section) {
       {".debug_abbrev", SHT_PROGBITS, 0},
       {".debug_info", SHT_PROGBITS, 0},
       {".debug_line", SHT_PROGBITS, 0},
+      {".debug_ranges", SHT_PROGBITS, 0},
   };
   static_assert(std::size(kinds) == index_of(Section::runtime));
   return kinds[index_of(section)];

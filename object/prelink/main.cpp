@@ -130,6 +130,9 @@ private:
   void add_definitions() {
     std::string_view entry = unit_.target == Target::arm64_macos ? "main" : "_start";
     std::vector<UnitSymbol> symbols(unit_.symbols.begin(), unit_.symbols.end());
+    // A debugger must find only the program's own `main`.
+    for (UnitSymbol& symbol : symbols)
+      if (symbol.name == "main" && symbol.name != entry) symbol.name = "c0n_start";
     std::stable_sort(symbols.begin(), symbols.end(), [](auto& a, auto& b) { return a.name < b.name; });
     std::vector<RuntimeImage::Definition> globals, locals;
     for (const UnitSymbol& symbol : symbols) {

@@ -29,6 +29,7 @@ void Selector::run(ir::FunctionId id, Function& output) {
   output.blocks.reserve(uint32_t(source_->layout.size()));
   numbers_.clear();
   survey();
+  if (source_->variable_area != ir::Value::none) object_offset(source_->variable_area);  // makes it the first
   copy_blocks();
 
   // The instructions come out backwards, and are turned round at the end.

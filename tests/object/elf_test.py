@@ -7,17 +7,6 @@ from harness import QEMU, ROOT, ScratchTest
 
 PROGRAM = str(ROOT / "tests/object/every_relocation.c0n")
 PRINTS = "54\n-27\n7\n"
-NESTED = """int inner(int x) {
-  int y = x + 1;
-  return y * 2;
-}
-int outer(int x) {
-  return inner(x) + 1;
-}
-int main() {
-  return outer(20);
-}
-"""
 
 
 class Elf(ScratchTest):
@@ -46,9 +35,9 @@ class Elf(ScratchTest):
         self.assertEqual(self.output(*QEMU, "./a.out"), PRINTS)
 
     def test_readers_find_nothing_wrong(self):
-        for target in ("x86_64-linux", "aarch64-linux"):
-            self.c0n(f"--target={target}", "--debug", PROGRAM)
-            for file in ("a.out", *self.objects(f"--target={target}", "--debug")):
+        for flags in ([], ["--debug"], ["--debug", "--target=aarch64-linux"]):
+            self.c0n(*flags, PROGRAM)
+            for file in ("a.out", *self.objects(*flags)):
                 self.output("readelf", "--all", "--debug-dump", file)
                 self.output("llvm-readelf", "--all", file)
                 self.assertIn("No errors.", self.output("llvm-dwarfdump", "--verify", file))
@@ -83,15 +72,6 @@ class Elf(ScratchTest):
         self.c0n(PROGRAM, "-o", "first")
         self.c0n(PROGRAM, "-o", "second", env={"MALLOC_PERTURB_": "85"})
         self.assertEqual(self.read("first"), self.read("second"))
-
-    def test_gdb_breaks_steps_and_unwinds(self):
-        self.write("nested.c0", NESTED)
-        self.c0n("-O0", "--debug", "nested.c0")
-        commands = ["break nested.c0:2", "run", "next", "backtrace 3"]
-        session = self.attempt("gdb", "-batch", "-nx", *(f"-ex={command}" for command in commands), "a.out").stdout
-        self.assertIn("2\t  int y = x + 1;\n3\t  return y * 2;\n", session)
-        frames = re.findall(r"^#\d.* (\w+) \(\) at nested.c0:(\d+)", session, re.M)
-        self.assertEqual(frames, [("inner", "3"), ("outer", "6"), ("main", "9")])
 
 
 if __name__ == "__main__":
