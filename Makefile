@@ -1,11 +1,12 @@
 # make           builds build/c0n, or lists the packages that are missing
 # make demo      builds it, runs an example, and routes a board in parallel
 # make test      runs all the tests
-# make lint      runs clang-format, clang-tidy and mypy
+# make lint      runs clang-format, clang-tidy, mypy, pyflakes and shellcheck
 # make bench     measures c0n against its peers, and rewrites docs/performance.md
 # make fuzz      compares builds of generated programs for ten minutes; FUZZ=... passes options
 # make mac-kit   packs cross-compiled tests and benchmarks, to run on a Mac
-# make install   copies c0n to $(DESTDIR)$(PREFIX)/bin
+# make install   copies c0n and its manual to $(DESTDIR)$(PREFIX); make uninstall removes them
+# make dist      packs those into a tarball and a Debian package, in build/dist
 #
 # DEBUG=1 keeps c0n's assertions (`make clean` first).
 # demo, test, lint, bench and fuzz first install the Debian packages that they need and the machine lacks.
@@ -32,10 +33,10 @@ demo:
 	bench/demo.sh
 test:
 	@$(DEPENDENCIES) install build cross test
-	@$(MAKE) run-tests
+	@$(MAKE) --keep-going --output-sync run-tests
 lint:
 	@$(DEPENDENCIES) install build cross test lint
-	@$(MAKE) run-lint
+	@$(MAKE) --keep-going --output-sync run-lint
 bench:
 	@$(DEPENDENCIES) install build cross bench
 	@$(MAKE) all
@@ -53,14 +54,10 @@ have-dependencies:
 	@$(DEPENDENCIES) check cross || true
 	@$(DEPENDENCIES) check build
 
-PREFIX ?= /usr/local
-install: build/c0n
-	install -D --strip build/c0n $(DESTDIR)$(PREFIX)/bin/c0n
-
 clean:
 	rm -rf build
 
-.PHONY: all demo test lint bench fuzz mac-kit have-dependencies install clean run-tests run-lint
+.PHONY: all demo test lint bench fuzz mac-kit have-dependencies clean run-tests run-lint
 
 # ---- The compiler
 
@@ -79,25 +76,27 @@ LINKER_SOURCES := $(filter-out $(PRELINK_SOURCE),$(call files_in,support object,
 COMPILER_SOURCES := $(call files_in,frontend ir regalloc codegen-*,*.cpp) $(LINKER_SOURCES)
 DRIVER_SOURCES := $(call files_in,driver,*.cpp)
 
-# Precompiling the standard headers takes a third off the build. A file with other FEATURES cannot use them.
-# No two builds of them are alike, so ccache is told to go by the list instead.
-export CCACHE_PCH_EXTSUM := true
+# Precompiling the standard headers takes a quarter off the build. A file with other FEATURES cannot use them.
 STANDARD_HEADERS := algorithm array bit cassert charconv cstdint cstring initializer_list memory optional span string \
   string_view tuple utility vector
-build/standard.h.gch: | have-dependencies
-	@mkdir -p $(@D); printf '#include <%s>\n' $(STANDARD_HEADERS) | tee $@.sum > build/standard.h
-	$(CXX) $(FLAGS) $(FEATURES) $(CXXFLAGS) -x c++-header -c build/standard.h -o $@
+# With them, GCC 12 sees overflows in std::string that are not there.
+FALSE_WARNINGS := array-bounds restrict stringop-overflow stringop-overread
+# No two builds of them are alike, so ccache is told to go by their list instead.
+export CCACHE_PCH_EXTSUM := true
+
+build/standard.h: | have-dependencies
+	@mkdir -p $(@D); printf '#include <%s>\n' $(STANDARD_HEADERS) | tee $@.gch.sum > $@
+build/standard.h.gch: build/standard.h
+	$(CXX) $(FLAGS) $(FEATURES) $(CXXFLAGS) -x c++-header -c $< -o $@
 
 build/obj/%.o: %.cpp | build/standard.h.gch
 	@mkdir -p $(@D)
-	$(CXX) $(FLAGS) $(if $(FEATURES),$(FEATURES) -include build/standard.h) $(CXXFLAGS) -MMD -MP -c $< -o $@
+	$(CXX) $(FLAGS) $(if $(FEATURES),$(FEATURES) $(FALSE_WARNINGS:%=-Wno-%) -include build/standard.h) $(CXXFLAGS) -MMD -MP -c $< -o $@
 
 # These use libraries that throw. The code for JSON is large, and no compile waits for it.
 JSON_OBJECTS := $(call objects_of,driver/json_diagnostics.cpp driver/lsp/server.cpp)
 build/obj/driver/command_line.o $(JSON_OBJECTS): private FEATURES :=
 $(JSON_OBJECTS): private CXXFLAGS += -Os
-# With precompiled headers GCC 12 sees an overflow in moving a long std::string.
-build/obj/frontend/lower/foreign.o: private FLAGS += -Wno-array-bounds -Wno-stringop-overread
 
 build/libc0n.a: $(call objects_of,$(COMPILER_SOURCES))
 	@rm -f $@
@@ -110,6 +109,7 @@ build/prelink: $(call objects_of,$(PRELINK_SOURCE) $(LINKER_SOURCES))
 	$(LINK)
 
 include object/prelink/runtime.mk
+include packaging/package.mk
 
 # ---- Tests
 
@@ -122,37 +122,55 @@ build/unit-tests: $(call objects_of,$(TEST_SOURCES)) build/libc0n.a
 
 include tests/macho-run/macho-run.mk
 
-run-tests: build/c0n build/unit-tests build/macho-run
-	build/unit-tests
+TEST_SCRIPTS := $(sort $(wildcard tests/*/*_test.py))
+run-tests: run-unit-tests run-file-tests $(TEST_SCRIPTS:%=run/%)
+run-unit-tests: build/unit-tests
+	$<
+run-file-tests: build/c0n build/macho-run
 	tests/run_file_tests.py
-	@for script in $(sort $(wildcard tests/*/*_test.py)); do echo $$script; PYTHONPATH=tests python3 $$script || exit; done
+run/%.py: build/c0n build/macho-run
+	PYTHONPATH=tests python3 $*.py
+.PHONY: run-unit-tests run-file-tests
 
 include tests/sanitize/sanitize.mk
 
 # ---- Lint. A stamp in build/lint/ stands for each check that has passed.
 
-CODE_FOLDERS := support frontend ir regalloc codegen-* object driver runtime tests bench
-TIDIED := $(COMPILER_SOURCES) $(DRIVER_SOURCES) $(PRELINK_SOURCE) $(filter-out tests/main.cpp,$(TEST_SOURCES))
+CODE_FOLDERS := support frontend ir regalloc codegen-* object driver runtime tests bench examples packaging
+SOURCES := $(call files_in,$(CODE_FOLDERS),*.cpp)
+HEADERS := $(call files_in,$(CODE_FOLDERS),*.h)
+PYTHON := $(call files_in,$(CODE_FOLDERS),*.py)
+TIDIED := $(filter-out runtime/% tests/main.cpp,$(SOURCES))
+# This version skips the system's headers, where earlier ones spend most of their time.
+TIDY := clang-tidy-22 --quiet
+TIDY_FLAGS := -std=c++20 -I. -fno-caret-diagnostics
 stamp = @mkdir -p $(@D); touch $@
 
-run-lint: build/lint/format build/lint/python build/lint/runtime $(TIDIED:%=build/lint/%.tidy)
+run-lint: $(addprefix build/lint/,format python shell runtime $(TIDIED:%=%.tidy))
 
-build/lint/format: $(call files_in,$(CODE_FOLDERS),*.cpp) $(call files_in,$(CODE_FOLDERS),*.h) .clang-format
-	@echo clang-format; clang-format --dry-run --Werror $(filter-out .clang-format,$^)
+build/lint/format: $(SOURCES) $(HEADERS) .clang-format
+	@echo clang-format; clang-format --dry-run --Werror $(SOURCES) $(HEADERS)
 	$(stamp)
 
-build/lint/python: $(filter-out %_test.py,$(call files_in,$(CODE_FOLDERS) packaging,*.py))
-	mypy --strict --cache-dir=build/lint/mypy $^
+build/lint/python: $(PYTHON)
+	@echo pyflakes; pyflakes3 $^
+	@echo mypy; mypy --strict --cache-dir=build/lint/mypy $(filter-out %_test.py,$^)
 	$(stamp)
 
-# An object is rebuilt whenever a header that its source includes changes.
-build/lint/%.cpp.tidy: build/obj/%.o .clang-tidy
-	@echo clang-tidy $*.cpp; clang-tidy --quiet $*.cpp -- -std=c++20 -I. -fno-caret-diagnostics
+build/lint/shell: .ci/run $(call files_in,$(CODE_FOLDERS),*.sh) packaging/completions/c0n.bash
+	shellcheck --shell=bash $^
 	$(stamp)
 
-build/lint/runtime: build/runtime/$(HOST)/runtime.o .clang-tidy
-	@echo clang-tidy runtime; clang-tidy --quiet build/runtime/core.cpp $(OPTIONAL_SOURCES) -- \
-	  $(RUNTIME_FLAGS) $(OPTIONAL_FLAGS) -fno-caret-diagnostics
+build/lint/standard.pch: build/standard.h
+	@mkdir -p $(@D)
+	clang++-22 $(TIDY_FLAGS) -fpch-instantiate-templates -x c++-header $< -o $@
+
+build/lint/%.cpp.tidy: %.cpp $(HEADERS) build/lint/standard.pch .clang-tidy
+	@echo clang-tidy $<; $(TIDY) $< -- $(TIDY_FLAGS) -include-pch build/lint/standard.pch
+	$(stamp)
+
+build/lint/runtime: build/runtime/core.cpp $(filter runtime/%,$(SOURCES) $(HEADERS)) .clang-tidy
+	@echo clang-tidy runtime; $(TIDY) $< $(OPTIONAL_SOURCES) -- $(RUNTIME_FLAGS) $(OPTIONAL_FLAGS) -fno-caret-diagnostics
 	$(stamp)
 
 -include $(shell find build -name '*.d' 2>/dev/null)

@@ -23,4 +23,5 @@ fi
 
 echo "Installing the missing packages with ${as_root}apt-get:$missing"
 $as_root apt-get update -qq
+# shellcheck disable=SC2086  # a list of words
 $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
