@@ -24,7 +24,8 @@ One file may hold many tests: `// case: NAME.c0` starts one, which is saved unde
 inherits the directives above the first case unless it has a `run` or `compile` of its own.
 
 In Markdown, a fenced c0, c1 or c0n block that defines main must run to status 0. If an `output` block follows, it
-must instead equal all that the compiler and the program print. A file name may follow the language.
+must instead equal all that the compiler and the program print. A file name may follow the language; without
+an `output` block, one that the page's own commands compile is left to docs/commands_test.py.
 """
 
 import argparse
@@ -112,7 +113,8 @@ def read_markdown_tests(path: Path) -> list[Test]:
     text, tests = decode(path.read_bytes()), []
     for block in FENCED_PROGRAM.finditer(text):
         language, saved_as, source, transcript = block.groups()
-        if not re.search(r"\b(int|fn) main\(", source):
+        is_left_to_commands = transcript is None and saved_as and re.search(rf"^\S*c0n .*\b{re.escape(saved_as)}", text, re.M)
+        if is_left_to_commands or not re.search(r"\b(int|fn) main\(", source):
             continue
         line = text.count("\n", 0, block.start()) + 1
         directives = source if has_command(source) else "// run:\n" + source
