@@ -5,6 +5,8 @@
 namespace c0n::regalloc {
 namespace {
 
+constexpr float unlikely_share = 0.7F;
+
 bool only_jumps(const Function& function, Block block) {
   const BlockData& data = function.blocks[block];
   return block != Block::entry && data.successors.size() == 1 && data.instructions.size() == 1 &&
@@ -42,6 +44,32 @@ Block closing_block(const Function& function, Block header) {
   return other > last && !function.blocks[other].cold ? last : Block::none;
 }
 
+// Whether the block is the whole of the less likely arm of a branch, and all that parts the branch from the other arm.
+bool is_in_the_way(const Function& function, Block before, Block block, Block after) {
+  const BlockData& data = function.blocks[block];
+  std::span<const Block> choices = function.successors(before);
+  if (choices.size() != 2 || data.successors.size() > 1 || (choices[0] != block && choices[1] != block)) return false;
+  const BlockData& other = function.blocks[choices[choices[0] == block]];
+  bool falls_through =
+      data.successors.size() == 1 && function.blocks[function.successors(block)[0]].destination == after;
+  return other.destination == after && !falls_through && data.frequency < unlikely_share * other.frequency;
+}
+
+// Moves such blocks to the end, so that the likely way takes no jump.
+void set_aside_unlikely_arms(Function& function) {
+  std::vector<Block>& layout = function.layout;
+  std::vector<Block> aside;
+  size_t kept = 1;
+  for (size_t position = 1; position < layout.size(); ++position) {
+    Block block = layout[position];
+    if (position + 1 < layout.size() && is_in_the_way(function, layout[kept - 1], block, layout[position + 1]))
+      aside.push_back(block);
+    else
+      layout[kept++] = block;
+  }
+  std::copy(aside.begin(), aside.end(), layout.begin() + ptrdiff_t(kept));
+}
+
 void find_loop_ends(Function& function) {
   const std::vector<Block>& layout = function.layout;
   for (size_t position = 0; position < layout.size(); ++position) {
@@ -74,6 +102,7 @@ void lay_out_blocks(Function& function) {
       if (data.closed_by != Block::none) function.layout.push_back(data.closed_by);
       function.layout.push_back(block);
     }
+    if (!cold && function.is_optimised) set_aside_unlikely_arms(function);
   }
   if (function.is_optimised) find_loop_ends(function);
 }

@@ -12,6 +12,7 @@ public:
     if (to != from) pending_.push_back({to, from, size});
   }
   bool empty() const { return pending_.empty(); }
+  std::span<const Move> pending() const { return pending_; }
 
   // Takes the moves added so far. A cycle of registers goes through one of the `free` ones, which no move writes, or
   // else becomes exchanges; any other goes through `spare`. The result lasts until the next call.

@@ -9,7 +9,7 @@ namespace {
 
 // In instructions and moves.
 constexpr uint32_t longest_latch = 5;
-constexpr uint32_t longest_dispatch = 20;
+constexpr uint32_t longest_dispatch = 24;
 constexpr float least_share = 0.1F;  // of the runs of a latch
 
 using Tail = SmallVector<Block, 4>;

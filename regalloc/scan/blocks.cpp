@@ -1,4 +1,6 @@
 // Carries the map from block to block, and puts moves on the edges where two maps differ.
+#include <algorithm>
+
 #include "regalloc/scan/scan.h"
 
 namespace c0n::regalloc {
@@ -6,6 +8,12 @@ namespace {
 
 // Where edges meet, a value stays in its register unless the edges that would have to load it are taken this often.
 constexpr float tolerated_reload_share = 0.3F;
+constexpr float share_worth_early_moves = 0.3F;
+constexpr size_t most_early_moves = 2;
+
+bool only_carries_edge(const BlockData& block) {
+  return block.instructions.size() == 1 && block.predecessors.size() == 1 && block.successors.size() == 1;
+}
 
 }  // namespace
 
@@ -31,8 +39,7 @@ void Scan::run(Function& function) {
 
 // Many blocks only carry an edge. Such a one takes over its predecessor's map as it is, dead values and all.
 bool Scan::pass_through(Block block) {
-  const BlockData& data = function_->blocks[block];
-  if (data.instructions.size() != 1 || data.predecessors.size() != 1 || data.successors.size() != 1) return false;
+  if (!only_carries_edge(function_->blocks[block])) return false;
   const BlockState& before = blocks_[function_->predecessors(block)[0]];
   blocks_[block].on_exit = before.on_exit;
   blocks_[block].has_frame = before.has_frame;
@@ -133,24 +140,39 @@ void Scan::open_merge(Block block, uint32_t position) {
   candidates_.clear();
   for (const Phi& phi : function_->phis(block)) {
     Virtual input = function_->input(phi, position);
-    if (liveness_.is_used(phi.result)) candidates_.push_back({phi.result, input, 0, values_[input].reg});
+    if (liveness_.is_used(phi.result) && !stays_in_slot(block, phi))
+      candidates_.push_back({phi.result, input, 0, values_[input].reg});
   }
   retire_dead();
   drop_rarely_held(block);
 
+  auto try_register = [&](Virtual phi, Register reg) {
+    if (values_[phi].reg == Register::none && reg != Register::none && !occupied_.contains(reg)) open_phi(phi, reg);
+  };
+  for (const Candidate& phi : candidates_)
+    if (is_pinned(phi.value)) try_register(phi.value, hint(phi.value));
+  for (const Candidate& phi : candidates_) try_register(phi.value, phi.reg);
   for (const Candidate& phi : candidates_) {
-    Register home = is_pinned(phi.value) ? hint(phi.value) : Register::none;
-    if (home != Register::none && !occupied_.contains(home))
-      open_phi(phi.value, home);
-    else if (phi.reg != Register::none && !occupied_.contains(phi.reg))
-      open_phi(phi.value, phi.reg);
-  }
-  for (const Candidate& phi : candidates_) {
-    bool is_in_own_slot = phi.reg == Register::none && groups_[phi.arriving] == groups_[phi.value];
-    if (values_[phi.value].reg != Register::none || (is_in_own_slot && !is_pinned(phi.value))) continue;
+    if (values_[phi.value].reg != Register::none) continue;
     Register reg = choose_free(phi.value, bank_registers(phi.value) - occupied_, {});
     if (reg != Register::none) open_phi(phi.value, reg);
   }
+}
+
+// Whether a phi's inputs mostly arrive in the slot that they share with it, where it then costs nothing.
+bool Scan::stays_in_slot(Block block, const Phi& phi) const {
+  if (is_pinned(phi.result)) return false;
+  std::span<const Block> predecessors = function_->predecessors(block);
+  float balance = 0;
+  for (uint32_t position = 0; position < predecessors.size(); ++position) {
+    Virtual input = function_->input(phi, position);
+    const Map& map = blocks_[predecessors[position]].on_exit;
+    bool is_in_slot = groups_[input] == groups_[phi.result] && edits_.may_be_in_slot(input) &&
+                      find(map, input, map.occupied) == Register::none;
+    float frequency = function_->blocks[predecessors[position]].frequency;
+    balance += is_in_slot ? frequency : -frequency;
+  }
+  return balance > 0;
 }
 
 // Also marks as dirty what is dirty on any edge, so that no edge has to store it.
@@ -210,7 +232,33 @@ void Scan::connect(Block from, Block to) {
     else if (before.dirty.contains(reg))
       edits_.store(jump, input, reg, source.frequency);
   }
+  if (edits_.parallel().empty() || move_before_branch(from)) return;
   edits_.place_parallel(jump, registers_.caller_saved() - after.occupied);
+}
+
+// A move or two on an edge out of a branch can be made in front of the branch, if they write only free registers. That
+// costs the other way less than a jump costs this one.
+bool Scan::move_before_branch(Block edge) {
+  const BlockData& data = function_->blocks[edge];
+  if (!only_carries_edge(data) || data.cold) return false;
+  Block fork = function_->predecessors(edge)[0];
+  const BlockData& forking = function_->blocks[fork];
+  if (forking.successors.size() != 2 || data.frequency < share_worth_early_moves * forking.frequency) return false;
+
+  uint32_t branch = forking.instructions.end - 1;
+  BlockState& state = blocks_[fork];
+  RegisterSet free = state.has_frame ? registers_.allocatable : registers_.caller_saved();
+  free -= state.on_exit.occupied | state.written_early | function_->instructions[branch].clobbers;
+  for (const Operand& operand : function_->operands(function_->instructions[branch])) free -= operand.reg;
+  std::span<const Move> moves = edits_.parallel().pending();
+  auto is_harmless = [&](const Move& move) {
+    return is_register(move.to) && free.contains(register_at(move.to)) &&
+           (is_register(move.from) || info(value_at(move.from)).is_cheap);
+  };
+  if (moves.size() > most_early_moves || !std::all_of(moves.begin(), moves.end(), is_harmless)) return false;
+  for (const Move& move : moves) state.written_early |= register_at(move.to);
+  edits_.place_parallel(branch);
+  return true;
 }
 
 }  // namespace c0n::regalloc

@@ -21,6 +21,9 @@ public:
   }
   void move(uint32_t before, Move move) { edits_.push_back({before, Virtual::none, move}); }
   void store(uint32_t before, Virtual value, Register from, float frequency);
+  bool may_be_in_slot(Virtual value) const {
+    return spills_[value].stores > 0 || spills_[value].defined_in == Register::none;
+  }
   // What one more store of the value would add.
   float cost_of_store(Virtual value, float frequency) const;
 

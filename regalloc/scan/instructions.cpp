@@ -42,6 +42,7 @@ void Scan::scan_instruction(const Instruction& instruction) {
 
   for (Operand& operand : operands) {
     if (!operand.has(Operand::defines) || operand.has(Operand::lasting)) continue;
+    if (liveness_[operand.value].fixed_use != Register::none) make_way_for(operand.value, reserved, read | fixed);
     define(operand, reserved, tied);
     reserved |= operand.reg;
   }
@@ -108,9 +109,7 @@ void Scan::shelter(RegisterSet threatened, RegisterSet unsafe) {
       evict(refugee.reg);
       continue;
     }
-    bool is_dirty = dirty_.contains(refugee.reg);
-    vacate(refugee.reg);
-    occupy(target, value, is_dirty);
+    relocate(refugee.reg, target);
     unsafe |= target;
     edits_.parallel().add(place_of(target), place_of(refugee.reg), info(value).size);
   }
@@ -152,6 +151,25 @@ bool Scan::should_fold(Virtual value, RegisterSet forbidden) {
   if (is_pinned(value)) return false;
   uint32_t next = next_use(value, write_point(index_));
   return next == Use::none || liveness_.use(next).point > read_point(index_) + soon;
+}
+
+// The register in which a result will be passed may hold a value that has to leave it before that call anyway. If that
+// leaves now, the result needs no move of its own.
+void Scan::make_way_for(Virtual result, RegisterSet reserved, RegisterSet read) {
+  const Lifetime& lifetime = liveness_[result];
+  Register wanted = lifetime.fixed_use;
+  if (!(occupied_ - reserved).contains(wanted) || !lifetime.clobbered.empty() || hint(result) != wanted) return;
+  Virtual resident = holder(wanted);
+  const Lifetime& staying = liveness_[resident];
+  bool is_near = lifetime.end <= end_of(function_->blocks[block_]);
+  if (!is_near || staying.start == lifetime.start || !liveness_.is_live(resident, lifetime.end) ||
+      staying.clobbered.empty())
+    return;
+  Register refuge =
+      choose_free(resident, bank_registers(resident) - occupied_ - reserved - read - staying.clobbered, {});
+  if (refuge == Register::none) return;
+  edits_.move(index_, {place_of(refuge), place_of(wanted), info(resident).size});
+  relocate(wanted, refuge);
 }
 
 inline void Scan::define(Operand& operand, RegisterSet forbidden, RegisterSet tied) {

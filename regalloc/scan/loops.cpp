@@ -87,11 +87,12 @@ Scan::LoopDemand Scan::survey_loop(Block header) {
 }
 
 void Scan::survey_block(Block block, LoopDemand& demand) {
+  auto pressure_beyond_header = [&](Bank bank, Point point) {
+    return liveness_.pressure(bank, point) - liveness_.pressure(bank, read_point(index_));
+  };
   auto note_pressure = [&](std::array<int, 2>& most, Point point) {
-    for (Bank bank : {Bank::general, Bank::vector}) {
-      int beyond = liveness_.pressure(bank, point) - liveness_.pressure(bank, read_point(index_));
-      most[size_t(bank)] = std::max(most[size_t(bank)], beyond);
-    }
+    for (Bank bank : {Bank::general, Bank::vector})
+      most[size_t(bank)] = std::max(most[size_t(bank)], pressure_beyond_header(bank, point));
   };
   const BlockData& data = function_->blocks[block];
   // What an inner loop uses can be loaded in front of it, so it counts once.
@@ -100,13 +101,19 @@ void Scan::survey_block(Block block, LoopDemand& demand) {
   for (uint32_t index = data.instructions.begin; index < data.instructions.end; ++index) {
     const Instruction& instruction = function_->instructions[index];
     RegisterSet clobbers = instruction.clobbers;
+    int constants = 0;  // that will probably be made on the spot
     for (const Operand& operand : function_->operands(instruction)) {
       const VirtualInfo& value = info(operand.value);
       if (operand.has(Operand::fixed)) clobbers |= operand.reg;
       if (value.is_constant() && operand.has(Operand::fixed)) continue;
+      constants += value.is_cheap && value.bank == Bank::general;
       weigh(operand.value, frequency * (value.is_cheap ? cheap_constant_share : reload_share(operand)));
     }
     if (!is_rare) note_pressure(demand.temporaries, write_point(index));
+    if (!is_rare && constants > 0) {
+      int& most = demand.temporaries[size_t(Bank::general)];
+      most = std::max(most, pressure_beyond_header(Bank::general, read_point(index)) + constants);
+    }
     if (clobbers.empty()) continue;
     if (!is_rare) note_pressure(demand.lasting_temporaries, write_point(index));
     for (Register reg : clobbers) demand.clobbers[size_t(reg)] += frequency;

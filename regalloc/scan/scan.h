@@ -49,6 +49,7 @@ private:
     Map on_entry{};  // kept only where edges meet
     Map on_exit{};
     RegisterSet phis{};
+    RegisterSet written_early{};  // in front of its branch, for the sake of one edge
     bool has_frame = false;
   };
   // A value that a loop's header could hold in a register.
@@ -106,6 +107,12 @@ private:
     occupied_ -= reg;
     dirty_ -= reg;
   }
+  void relocate(Register from, Register to) {
+    Virtual value = holder(from);
+    bool is_dirty = dirty_.contains(from);
+    vacate(from);
+    occupy(to, value, is_dirty);
+  }
 
   // choice.cpp
   void find_hints();
@@ -125,6 +132,7 @@ private:
   void shelter(RegisterSet threatened, RegisterSet unsafe);
   RegisterSet load_uses(std::span<Operand> operands, RegisterSet taken, RegisterSet clobbers);
   bool should_fold(Virtual value, RegisterSet forbidden);
+  void make_way_for(Virtual result, RegisterSet reserved, RegisterSet read);
   void define(Operand& operand, RegisterSet forbidden, RegisterSet tied);
   bool outlives_instruction(Virtual value);
 
@@ -139,9 +147,11 @@ private:
   Register find(const Map& map, Virtual value, RegisterSet among) const;
   RegisterSet shared_by(const Map& first, const Map& second) const;
   void open_merge(Block block, uint32_t position);
+  bool stays_in_slot(Block block, const Phi& phi) const;
   void drop_rarely_held(Block block);
   void open_phi(Virtual phi, Register reg);
   void connect(Block from, Block to);
+  bool move_before_branch(Block edge);
 
   // loops.cpp
   void open_loop(Block header, uint32_t position);
