@@ -39,9 +39,11 @@ constexpr const regalloc::Convention& convention_for(CpuLevel cpu) {
   return cpu >= CpuLevel::v4 ? system_v_with_avx512 : system_v;
 }
 
-// AVX-512's mask registers are not allocated. No move touches one, so a mask can pass between the instructions that
-// are selected for one IR instruction. They form a stack, on whose first the finished mask stands.
+// AVX-512's mask registers are handed out by selection, within one block: no move touches them. The first three are a
+// stack on which formulas are evaluated, and the others hold masks that have several uses.
 constexpr uint8_t first_mask = 1;
+constexpr uint8_t first_held_mask = 4;
+constexpr uint8_t mask_count = 8;
 
 enum class Mnemonic : uint16_t {
 #define X86(name, id) name,
@@ -101,7 +103,7 @@ enum class Form : uint8_t {
   // These name a mask register in `condition`.
   to_mask,        // `plain`, with the mask as one more first argument
   from_mask,      // `plain`, with the mask as one more last argument
-  combine_masks,  // no operands: the mnemonic changes the mask, and may read the next one
+  combine_masks,  // no operands: the mask is made from those in `scale` and, unless that is 0, `immediate`
   masked,         // `plain`, in the lanes that the mask selects
   zero_masked,    // the same, and the other lanes become zero
   masked_store,   // `store`, in the lanes that the mask selects

@@ -297,8 +297,8 @@ void Emitter::emit_with_mask(const Instruction& instruction, Arguments arguments
     }
     case Form::from_mask: return encoder_.emit(mnemonic, arguments[0], own);
     case Form::combine_masks:
-      if (mnemonic == Mnemonic::knotw) return encoder_.emit(mnemonic, own, own);
-      return encoder_.emit(mnemonic, own, own, mask(instruction.condition + 1));
+      if (instruction.immediate == 0) return encoder_.emit(mnemonic, own, mask(instruction.scale));
+      return encoder_.emit(mnemonic, own, mask(instruction.scale), mask(uint8_t(instruction.immediate)));
     default: encoder_.mask_by(instruction.condition, form == Form::zero_masked); encoder_.emit(mnemonic, arguments);
   }
 }

@@ -240,8 +240,26 @@ bool Selector::multiply_by_shifting(Value operand, int64_t signed_factor) {
   return true;
 }
 
+// (x >> k) & mask, where x lives on. The mask hides that rorx, which needs no copy, is a rotation.
+bool Selector::select_field(Value shifted, int64_t mask) {
+  if (!has_v3_ || !(is_private(shifted, Op::shift_right) || is_private(shifted, Op::shift_right_unsigned)))
+    return false;
+  auto [whole, count, unused] = at(shifted).inputs;
+  int64_t bits = number(count).value_or(0);
+  Type type = at(shifted).type;
+  if (use_count(whole) == 1 || bits <= 0 || mask <= 0 || mask > UINT16_MAX ||
+      bits + int(std::bit_width(uint64_t(mask))) > ir::bits_of(type))
+    return false;
+  Virtual rotated = temporary(type);
+  emit(Mnemonic::rorx, ir::size_of(type), {define(rotated), use(value_of(whole), Operand::foldable)});
+  add_immediate(bits);
+  emit_in_place(Mnemonic::bit_and, value_of(current()), rotated, mask);
+  return true;
+}
+
 void Selector::select_and(Value left, Value right) {
   std::optional<int64_t> mask = number(right);
+  if (mask && select_field(left, *mask)) return;
   if (mask == 0xFF) return emit_conversion(Mnemonic::movzx, 4, left, 1);
   if (mask == 0xFFFF) return emit_conversion(Mnemonic::movzx, 4, left, 2);
   if (mask == 0xFFFFFFFF) return emit_conversion(Mnemonic::mov, 4, left, 4);

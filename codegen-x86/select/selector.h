@@ -9,6 +9,8 @@
 //   masks.cpp       comparing and blending lanes
 #pragma once
 
+#include <array>
+
 #include "codegen-x86/machine.h"
 #include "regalloc/select/selector.h"
 #include "support/target.h"
@@ -82,6 +84,7 @@ private:
   void select_multiply(Value left, Value right);
   void select_multiply_high(Value left, Value right, bool is_signed);
   bool multiply_by_shifting(Value operand, int64_t factor);
+  bool select_field(Value shifted, int64_t mask);
   void select_and(Value left, Value right);
   void select_shift(const ir::Instruction& shift);
   void select_divide(const ir::Instruction& division);
@@ -138,17 +141,21 @@ private:
   void emit_mask(Virtual result, const ir::Instruction& compare);
   void emit_double_mask(Virtual result, Comparison comparison);
   void blend_doubles(const Comparison& comparison, Value if_true, Value if_false);
-  bool is_mask_formula(Value value, int depth = 0) const;
-  void evaluate_mask(uint8_t mask, Value formula, bool is_private);
+  bool is_mask_formula(Value value, int depth = 0, int steps = 0) const;
+  uint8_t hold_mask(Value formula);
+  uint8_t mask_of(Value formula, uint8_t free, bool is_private);
+  uint8_t evaluate_mask(Value formula, uint8_t target, uint8_t free, bool is_private);
   void compare_into_mask(uint8_t mask, Comparison comparison);
-  void expand_mask(Value formula);
-  void load_mask(Value flags);
+  void select_mask(Value formula);
+  uint8_t load_mask(Value flags);
   void blend_by_mask(Value flags, Value if_true, Value if_false);
   void keep_lanes(Value flags, Value kept);
   void select_masked_access(const ir::Instruction& access);
 
   bool has_v3_;  // AVX2, BMI and BMI2
   bool has_v4_;  // AVX-512
+  // Of each mask register: the formula that instructions already selected expect there.
+  std::array<std::optional<Value>, mask_count> held_masks_{};
 };
 
 }  // namespace c0n::x86

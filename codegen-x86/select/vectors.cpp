@@ -43,7 +43,7 @@ Mnemonic lane_operation(Op op, Type type) {
 void Selector::select_vector(const ir::Instruction& instruction) {
   auto [operand, second, unused] = instruction.inputs;
   uint32_t size = ir::size_of(instruction.type);
-  if (has_v4_ && is_mask_formula(current())) return expand_mask(current());
+  if (has_v4_ && is_mask_formula(current())) return select_mask(current());
   if (has_v4_ && instruction.op == Op::bit_and) {
     if (is_mask_formula(operand)) return keep_lanes(operand, second);
     if (is_mask_formula(second)) return keep_lanes(second, operand);

@@ -25,14 +25,15 @@ void split_critical_edges(Function& function) {
   }
 }
 
-// A block is cold if it can only end in a failure, or if only cold blocks lead to it.
+// A block is cold if it can only end in a failure, if it only jumps to a cold block, or if only cold blocks lead to it.
 void spread_coldness(Function& function, const ControlFlow& flow) {
   auto order = flow.nested_order();
   auto is_cold = [&](Block block) { return function[block].cold; };
   for (size_t position = order.size(); position-- > 1;) {
     BlockData& data = function[order[position]];
     bool only_leads_to_cold = std::all_of(data.successors.begin(), data.successors.end(), is_cold);
-    data.cold |= only_leads_to_cold && function[data.last].op != Op::ret && flow.loop_depth(order[position]) == 0;
+    data.cold |= only_leads_to_cold && function[data.last].op != Op::ret &&
+                 (flow.loop_depth(order[position]) == 0 || function[data.first].op == Op::jump);
     data.cold |= function[data.last].op == Op::unreachable;
   }
   function[Block::entry].cold = false;
@@ -48,6 +49,10 @@ float weight(const Function& function, const ControlFlow& flow, Block from, Bloc
   if (function[to].cold && !function[from].cold) return cold_chance;
   if (LoopId loop = flow.loop_of(from); loop != LoopId::none && !flow.contains(flow[loop], to))
     return 1 / (expected_iterations(function[flow[loop].header]) - 1);
+  // A loop seldom runs no iteration at all.
+  const auto& onwards = function[to].successors;
+  if (onwards.size() == 1 && flow.loop_depth(onwards[0]) > flow.loop_depth(to) && !function[onwards[0]].few_iterations)
+    return 3;
   // Two values are seldom equal, and a pointer is seldom NULL.
   const Instruction& test = function.terminator(from);
   if (test.op != Op::branch || !is_equality(test.condition)) return 1;
@@ -62,7 +67,7 @@ void estimate_frequencies(Function& function, const ControlFlow& flow) {
     BlockData& data = function[block];
     LoopId loop = flow.loop_of(block);
     data.loop_depth = uint8_t(std::min(flow.loop_depth(block), uint32_t(UINT8_MAX)));
-    data.starts_inner_loop = flow.is_header(block) && flow[loop].innermost;
+    data.starts_inner_loop = flow.is_header(block) && flow[loop].innermost && !data.few_iterations;
     if (flow.is_header(block)) {
       data.frequency = std::min(data.frequency * expected_iterations(data), largest_frequency);
     } else {

@@ -73,6 +73,7 @@ void Selector::survey() {
       if (instruction.op == Op::load || instruction.op == Op::address)
         facts_[instruction.inputs[0]].next_access = position;
       if (!instruction.has_effect()) continue;
+      facts.is_needed = true;
       next_effect = position;
       if (instruction.op == Op::store || instruction.op == Op::store_masked) store_of(instruction) = position;
       if (ir::has(instruction.op, ir::OpInfo::calls | ir::OpInfo::barrier) || instruction.op == Op::keep_alive)
@@ -126,7 +127,7 @@ void Selector::select_block(ir::Block block) {
   for (ir::Value value = (*source_)[block].last; value != ir::Value::none; value = at(value).previous) {
     const ir::Instruction& instruction = at(value);
     if (ir::has(instruction.op, ir::OpInfo::opener)) break;
-    if (facts_[value].is_absorbed || !(is_wanted(value) || instruction.has_effect())) continue;
+    if (facts_[value].is_absorbed || !(is_wanted(value) || facts_[value].is_needed)) continue;
     size_t first = instructions.size();
     current_ = value;
     select_any(value);

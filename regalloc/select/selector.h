@@ -72,6 +72,8 @@ protected:
   }
   // Says that the current instruction does the work of another, which has effects.
   void absorb(ir::Value value) { facts_[value].is_absorbed = true; }
+  // Has an earlier instruction be selected even if nothing asks for its value in a register.
+  void insist_on(ir::Value value) { facts_[value].is_needed = true; }
   bool is_wanted(ir::Value value) const { return facts_[value].result != Virtual::none; }
   // Of a load, store or address.
   Address address_of(ir::Value access) const;
@@ -131,6 +133,7 @@ private:
     uint32_t deadline = 0;  // of a load: the last position it may move to. Of a stack object: its offset, plus 1
     uint32_t next_access = UINT32_MAX;  // during the survey: the position of the next access with this as its base
     bool is_absorbed = false;
+    bool is_needed = false;
   };
   struct Number {
     ir::Type type;
