@@ -130,6 +130,7 @@ constexpr Flag flag_table[] = {
     {checking, 0, "diagnostics", "FORMAT", "text (default), or json for editors and autograders", set_diagnostics},
     {checking, 0, "lsp", "", "be a language server on standard input and output",
      [](Request& request, Value) { request.options.action = Action::serve_editor; }},
+    {"", 0, "stdio", "", "some editors add it to a server's command", [](Request&, Value) {}},
 
     {linking, 'l', "library", "NAME", "use a C0 library, or else the C library libNAME",
      [](Request& request, Value value) { request.options.frontend.libraries.push_back(value); }},

@@ -7,6 +7,7 @@ namespace {
 constexpr uint32_t max_instance_depth = 64;
 constexpr uint32_t max_instances = 50'000;
 constexpr uint32_t max_instance_size = 1'000'000;
+constexpr uint32_t size_of_field = 10;  // it may make a whole new struct
 constexpr uint32_t max_instance_notes = 4;
 
 }  // namespace
@@ -15,8 +16,8 @@ bool Checker::add_instance_size(uint32_t size, Name generic, Span span) {
   if (instance_size_ > max_instance_size) return false;
   instance_size_ += size;
   if (instance_size_ <= max_instance_size) return true;
-  error(span, "with '{}' the instances of generics grow too large; the limit is {} fields, statements and terms in all",
-        {generic, max_instance_size});
+  error(span, "with '{}' the instances of generics grow too large; the limit is {} terms in all, with {} for a field",
+        {generic, max_instance_size, size_of_field});
   program_.has_gaps = true;
   return false;
 }
@@ -27,7 +28,7 @@ bool Checker::complete_instance(StructId id) {
   if (instance.is_defined || instance.generic == StructId::none) return instance.is_defined;
   const Struct& generic = types_[instance.generic];
   if (!generic.is_defined || depth_ >= max_nesting) return false;
-  if (!add_instance_size(generic.field_count, generic.name, generic.span)) return false;
+  if (!add_instance_size(size_of_field * generic.field_count, generic.name, generic.span)) return false;
   TypeList field_types;
   for (uint32_t number = 0; number < generic.field_count; ++number) {
     const Type type = types_.substitute(types_[generic.field(number)].type, instance.arguments);

@@ -79,7 +79,7 @@ class ServerTest(ScratchTest):
         return [item["label"] for item in self.ask("completion", marked, **more)]
 
     def test_life_cycle(self):
-        self.assertTrue(self.start()["capabilities"]["hoverProvider"])
+        self.assertTrue(self.start("--stdio")["capabilities"]["hoverProvider"])
         for method, code in (("textDocument/rename", -32601), ("textDocument/hover", -32602)):
             with self.assertRaises(JsonRpcException) as refusal:
                 self.request(method, {"textDocument": 1})

@@ -7,7 +7,9 @@ from harness import C0N, ScratchTest
 
 MAIN = "int main() { return 0; }\n"
 TOO_DEEP = "the program is nested too deeply here; the limit is 100000 levels"
-TOO_LARGE = "with '{}' the instances of generics grow too large; the limit is 1000000 fields, statements and terms in all"
+TOO_LARGE = (
+    "with '{}' the instances of generics grow too large; the limit is 1000000 terms in all, with 10 for a field"
+)
 
 
 def cap_memory():
