@@ -283,9 +283,22 @@ private:
       return become(condition == Condition::ne ? inner : negated(inner), input(a_, 0), input(a_, 1));
     }
     if (op_of(a_) == Op::sub || op_of(a_) == Op::bit_xor) return become(condition, input(a_, 0), input(a_, 1));
-    if (auto divisor = constant_of(Op::rem, a_); divisor && is_power_of_two(*divisor))
+    auto divisor = constant_of(Op::rem, a_);
+    if (divisor && is_power_of_two(*divisor))
       return become(condition, build_.binary(Op::bit_and, input(a_, 0), *divisor - 1), b_);
-    return false;
+    return divisor > 0 && build_.type_of(a_) == Type::i32 && rewrite_divisibility(condition, uint32_t(*divisor));
+  }
+
+  // Multiplying by the inverse of the odd part takes just the multiples of that part to a narrow range around 0.
+  bool rewrite_divisibility(Condition condition, uint32_t divisor) {
+    int zeros = std::countr_zero(divisor);
+    uint32_t odd = divisor >> zeros;
+    uint32_t inverse = odd;
+    while (inverse * odd != 1) inverse *= 2 - odd * inverse;
+    uint32_t half_range = INT32_MAX / divisor;
+    Value shifted = build_.binary(Op::add, build_.binary(Op::mul, input(a_, 0), inverse), half_range << zeros);
+    return become(condition == Condition::eq ? Condition::ule : Condition::ugt,
+                  build_.binary(Op::rotate_left, shifted, 32 - zeros), build_.i32(2 * half_range));
   }
 
   Value fold_select() {

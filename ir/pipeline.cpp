@@ -20,6 +20,7 @@ namespace {
 constexpr int most_inlining_rounds = 4;
 constexpr int most_splitting_rounds = 3;
 constexpr int most_unswitching_rounds = 3;
+constexpr int deepest_nest = 3;  // that is taken apart from within
 
 void tidy(PassRunner& run) {
   run(remove_dead_code);
@@ -46,9 +47,13 @@ void prepare(PassRunner& run) {
     clean_up(run);
   }
   for (int round = 0; round < most_splitting_rounds && run(split_objects); ++round) clean_up(run);
-  if (run(loop_tail_calls)) clean_up(run);
+  bool recurses = (*run.context.program.calls)[run.context.id].recursive;
+  if (recurses && run(inline_overlapping_recursion)) clean_up(run);
+  if (recurses && run(loop_tail_calls)) clean_up(run);
   if (run(convert_ifs)) tidy(run);
+  if (!recurses) return;
   if (run(inline_recursion)) clean_up(run);
+  if (run(inline_base_cases)) clean_up(run);
 }
 
 void optimise_loops(PassRunner& run) {
@@ -56,12 +61,16 @@ void optimise_loops(PassRunner& run) {
     run(form_loops);
     return run(pass);
   };
-  if (on_loops(unroll_short_loops)) {
+  for (int round = 0; round < deepest_nest && on_loops(unroll_short_loops); ++round) {
     clean_up(run);
     if (run(split_objects)) clean_up(run);
   }
-  on_loops(reassociate);
-  on_loops(hoist_invariants);
+  for (int round = 1;; ++round) {
+    on_loops(reassociate);
+    on_loops(hoist_invariants);
+    if (round > deepest_nest || !on_loops(close_forms)) break;
+    clean_up(run);
+  }
   if (on_loops(vectorize_outer_loops)) {
     clean_up(run);
     on_loops(hoist_invariants);
@@ -81,6 +90,7 @@ void optimise_loops(PassRunner& run) {
     run(remove_dead_code);
     on_loops(hoist_invariants);
   }
+  on_loops(reduce_strength);
   on_loops(unroll_loops);
   on_loops(simplify_addresses);
   on_loops(rotate_loops);

@@ -8,6 +8,7 @@
 #include "ir/fold.h"
 #include "ir/opt/diamond.h"
 #include "ir/opt/passes.h"
+#include "runtime/abi.h"
 
 namespace c0n::ir {
 namespace {
@@ -34,10 +35,19 @@ public:
   }
 
 private:
+  // Such a load can read zeros instead, as in `p == NULL ? 0 : p->height`.
+  bool is_null_guarded(const Instruction& load, Block fork) const {
+    const Instruction& test = function_.terminator(fork);
+    return load.op == Op::load && function_.resolve(test.inputs[0]) == load.inputs[0] &&
+           function_.is_constant(test.inputs[1], 0) && uint32_t(load.offset) + 8 <= abi::null_guard &&
+           load.memory_class() != MemoryClass::runtime;
+  }
+
   int cost_of(Value value, Block fork) {
     const Instruction& instruction = function_[value];
     if (instruction.op == Op::load) {
       if (instruction.scale != 0) return too_costly;
+      if (is_null_guarded(instruction, fork)) return 2;
       if (!std::exchange(learnt_, true)) non_null_.learn_all();
       return non_null_.can_load(instruction, fork) ? 1 : too_costly;
     }
@@ -105,8 +115,15 @@ private:
     Value branch = function_[fork].last;
     for (int side : {0, 1}) {
       if (!diamond->has_arm(side)) continue;
-      for (Value value : function_.instructions(diamond->sides[side]))
-        if (function_[value].op != Op::jump) function_.move_before(value, branch);
+      for (Value value : function_.instructions(diamond->sides[side])) {
+        if (function_[value].op == Op::jump) break;
+        function_.move_before(value, branch);
+        if (!is_null_guarded(function_[value], fork)) continue;
+        build_.move_before(value);
+        Value base = function_[value].inputs[0];
+        base = build_.select(build_.compare(Condition::eq, base, build_.null()), build_.zeros(), base);
+        function_[value].inputs[0] = base;
+      }
     }
     build_.move_before(branch);
     Value condition = condition_of(build_, fork);

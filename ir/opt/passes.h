@@ -15,7 +15,9 @@ bool simplify_branches(Context& context);
 bool remove_dead_code(Context& context);
 
 bool inline_calls(Context& context);
+bool inline_overlapping_recursion(Context& context);
 bool inline_recursion(Context& context);
+bool inline_base_cases(Context& context);
 
 bool devirtualize(Context& context);
 bool loop_tail_calls(Context& context);
@@ -29,6 +31,7 @@ bool reduce_divisions(Context& context);
 bool form_loops(Context& context);
 bool reassociate(Context& context);
 bool hoist_invariants(Context& context);
+bool close_forms(Context& context);
 bool unroll_short_loops(Context& context);
 bool vectorize_outer_loops(Context& context);
 bool version_loops(Context& context);
@@ -36,6 +39,7 @@ bool unswitch_loops(Context& context);
 bool carry_in_registers(Context& context);
 bool vectorize_loops(Context& context);
 bool predicate_branches(Context& context);
+bool reduce_strength(Context& context);
 bool unroll_loops(Context& context);
 bool simplify_addresses(Context& context);
 bool rotate_loops(Context& context);

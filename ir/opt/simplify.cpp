@@ -4,6 +4,7 @@
 // Leaves: no unreachable block. Unused values and chains of jumps are left for their own passes.
 // Cost:   linear, and a little more for each round of jump threading.
 
+#include "ir/analysis/induction.h"
 #include "ir/analysis/ranges.h"
 #include "ir/edit.h"
 #include "ir/fold.h"
@@ -126,6 +127,9 @@ private:
         int64_t mask = function_.constant_bits(b).value_or(0);
         return mask > 0 && (mask & (uint64_t(mask) + 1)) == 0 && ranges_[a].within({0, mask}) ? a : Value::none;
       }
+      case Op::length:
+        return function_[a].op == Op::string ? build_.i32(int64_t(context_.module.strings[function_[a].text()].size()))
+                                             : Value::none;
       case Op::sign_extend_byte: return ranges_[a].within({INT8_MIN, INT8_MAX}) ? a : Value::none;
       case Op::div:
       case Op::rem: return fold_division(instruction);
@@ -158,7 +162,7 @@ private:
           keep_only_successor(function_, instruction.block, function_[instruction.block].successors[*outcome ? 0 : 1]);
         return;
       case Op::check:
-        if (outcome_of(instruction) == true) return function_.remove(value);
+        if (outcome_of(instruction) == true || counts_finite_recursion(instruction)) return function_.remove(value);
         return ranges_.assume(instruction.condition, instruction.inputs[0], instruction.inputs[1]);
       case Op::check_divide:
         if (divides_safely(instruction) || earlier_equal(value) != Value::none) return function_.remove(value);
@@ -194,6 +198,21 @@ private:
     if (record.op != Op::function_value) return;
     function_[call].op = Op::call;
     function_.drop_first_operand(call);
+  }
+
+  // A loop made from tail calls counts its depth only to stop one that would never end.
+  bool counts_finite_recursion(const Instruction& check) const {
+    Block header = function_[check.inputs[0]].block;
+    if (check.failure != abi::Failure::stack_overflow || header == Block::none || !flow_.is_header(header))
+      return false;
+    const Loop& loop = flow_[flow_.loop_of(header)];
+    auto counted = as_counted(function_, flow_, loop);
+    if (!counted || counted->stay == Condition::ne || flow_.contains(loop, function_[counted->limit].block) ||
+        function_[counted->limit].type != Type::i32)
+      return false;
+    int64_t overshoot = counted->counter.step - (counted->stops_short() ? (counted->rises() ? 1 : -1) : 0);
+    Interval limit = ranges_[counted->limit];
+    return Interval{limit.low + overshoot, limit.high + overshoot}.within(Interval::whole(Type::i32));
   }
 
   bool divides_safely(const Instruction& check) const {

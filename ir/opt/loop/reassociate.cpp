@@ -1,11 +1,12 @@
-// Regroups the sums and bit operations of inner loops so that what is ready first is combined first: invariants, where
-// they can be hoisted, then early values, and last what the previous iteration is still computing.
+// Regroups the sums, extremes and bit operations of inner loops so that what is ready first is combined first:
+// invariants, where they can be hoisted, then early values, and last what the previous iteration is still computing.
 // Needs:  form_loops.
 // Leaves: the old groupings unused.
 // Cost:   linear.
 
 #include <algorithm>
 
+#include "ir/evaluate.h"
 #include "ir/opt/loop/shape.h"
 #include "ir/opt/passes.h"
 
@@ -22,7 +23,7 @@ constexpr uint32_t load_time = 4;
 Op family_of(const Instruction& instruction) {
   if (!is_integer(instruction.type)) return Op::phi;
   Op op = instruction.op == Op::sub ? Op::add : instruction.op;
-  return op == Op::add || op == Op::bit_and || op == Op::bit_or || op == Op::bit_xor ? op : Op::phi;
+  return op != Op::mul && identity_of(op, instruction.type) ? op : Op::phi;
 }
 
 class Reassociator {

@@ -14,8 +14,10 @@ namespace c0n::ir {
 namespace {
 
 constexpr uint32_t most_whole_iterations = 16;
-constexpr uint32_t largest_whole_result = 140;
+constexpr uint32_t largest_whole_result = 48;
+constexpr uint32_t largest_hot_result = 240;
 constexpr uint32_t largest_partial_result = 44;
+constexpr uint32_t largest_relay_result = 200;
 
 std::optional<uint32_t> constant_count(const LoopView& view) {
   auto counted = as_counted(view.function, view.flow, view.loop);
@@ -47,6 +49,20 @@ void unroll_whole(const LoopView& view, Cloner& cloner) {
   for (uint32_t count = *constant_count(view); count > 0; --count) way_in = peel(view, cloner, way_in);
 }
 
+// The most phis that hand one value along, as in `c = b; b = a`. Unrolled that often, none of them needs a move.
+uint32_t longest_relay(const LoopView& view) {
+  constexpr uint32_t longest = 8;
+  uint32_t most = 0;
+  for (Value phi : view.function.phis(view.loop.header)) {
+    uint32_t length = 0;
+    for (; length < longest && view.function[phi].op == Op::phi && view.function[phi].block == view.loop.header;
+         ++length)
+      phi = view.next_of(phi);
+    most = std::max(most, length);
+  }
+  return most;
+}
+
 uint32_t partial_factor(const LoopView& view) {
   if (view.function[view.loop.header].few_iterations || view.loop.size > 3 || !view.as_simple_count()) return 1;
   if (view.contains(OpInfo::calls | OpInfo::fresh) || view.has_vectors()) return 1;
@@ -54,6 +70,7 @@ uint32_t partial_factor(const LoopView& view) {
   for (Value value : view.function.instructions(view.loop.header))
     if (view.function[value].has_effect() && value != view.function[view.loop.header].last) return 1;
   uint32_t size = view.size();
+  if (uint32_t turn = longest_relay(view); turn > 2 && turn * size <= largest_relay_result) return turn;
   return 4 * size <= largest_partial_result ? 4 : 2 * size <= largest_partial_result ? 2 : 1;
 }
 
@@ -106,7 +123,9 @@ void unroll_partly(const LoopView& view, Cloner& cloner, uint32_t factor) {
 bool unroll_short_loops(Context& context) {
   std::vector<LoopView> chosen;
   for (const LoopView& view : hot_inner_loops(context.function, context.flow()))
-    if (auto count = constant_count(view); count && *count > 0 && *count * view.size() <= largest_whole_result)
+    if (auto count = constant_count(view);
+        count && *count > 0 &&
+        *count * view.size() <= (context.is_hot(view.loop) ? largest_hot_result : largest_whole_result))
       chosen.push_back(view);
   close_loops(chosen);
   Cloner cloner(context.function);

@@ -1,0 +1,117 @@
+// Inlines a function into itself: whole if it is small, and else just the test for its base case.
+// Needs:  valid SSA.
+// Leaves: the copies unsimplified.
+// Cost:   linear, and bounded by a budget.
+
+#include <algorithm>
+
+#include "ir/edit.h"
+#include "ir/fold.h"
+#include "ir/opt/inliner.h"
+#include "ir/opt/passes.h"
+#include "ir/opt/summary.h"
+
+namespace c0n::ir {
+namespace {
+
+constexpr uint32_t largest_growth = 130;
+constexpr size_t most_base_cases = 8;
+constexpr int longest_way = 8;  // in instructions, to the test and from there to the return
+
+// Last to first.
+std::vector<Value> own_calls(const Context& context) {
+  std::vector<Value> calls;
+  if (!(*context.program.calls)[context.id].recursive || !context.program.parts.inlining) return calls;
+  const Function& function = context.function;
+  for (Block block : function.blocks())
+    for (Value value : function.instructions(block))
+      if (is_direct_call(function[value].op) && function[value].callee() == context.id && !function[block].cold)
+        calls.push_back(value);
+  std::reverse(calls.begin(), calls.end());
+  return calls;
+}
+
+bool expand_whole(Context& context, std::span<const Value> calls) {
+  if (calls.empty() || calls.size() * code_size(context.function) > largest_growth) return false;
+  Function body = context.function;
+  Inliner inliner(context.function);
+  for (Value call : calls)
+    if (inliner.expand(call, body)) context.remark(call, "inlined ", body.name);
+  return true;
+}
+
+// Follows jumps to the first other terminator, if only a little pure work lies on the way.
+Block after_pure_work(const Function& function, Block block) {
+  for (int work = 0;; block = function[block].successors[0]) {
+    for (Value value : function.instructions(block)) {
+      Op op = function[value].op;
+      if (has(op, OpInfo::terminator) && op != Op::jump) return block;
+      if (has(op, OpInfo::opener)) continue;
+      if (++work > longest_way || (op != Op::jump && op != Op::load && !has(op, OpInfo::pure))) return Block::none;
+    }
+  }
+}
+
+// Cuts a copy of the function down to its base case, with a call for all else. Gives that call.
+Value keep_base_case(Function& stub, FunctionId id, Block fork, Block general_case) {
+  Builder build(stub);
+  SmallVector<Value, 8> arguments;
+  while (arguments.size() < stub.parameters.size()) arguments.push_back(Value::none);
+  for (Value value : stub.instructions(Block::entry))
+    if (stub[value].op == Op::parameter) arguments[stub[value].subject] = value;
+  for (uint32_t number = 0; number < arguments.size(); ++number)
+    if (arguments[number] == Value::none) arguments[number] = build.parameter(number);
+
+  Block calling = stub.add_block();
+  stub.redirect_edge(fork, general_case, calling);
+  build.move_to_end(calling);
+  Value call = build.call(id, stub.result, arguments);
+  build.ret(stub.result == Type::none ? Value::none : call);
+  ControlFlow flow;
+  flow.update(stub);
+  clear_unreachable_blocks(stub, flow);
+  return call;
+}
+
+}  // namespace
+
+bool inline_recursion(Context& context) { return expand_whole(context, own_calls(context)); }
+
+// The calls of `f(n - 1) + f(n - 2)` have calls in common, which `simplify` merges once they stand side by side.
+bool inline_overlapping_recursion(Context& context) {
+  const Function& function = context.function;
+  std::vector<Value> calls = own_calls(context);
+  if (calls.size() < 2 || !function.effects.changes_nothing() || function.result == Type::ptr) return false;
+  for (Value call : calls)
+    for (Value argument : function.operands(call))
+      if (Value base = as_sum(function, argument).base; base == Value::none || function[base].op != Op::parameter)
+        return false;
+  return expand_whole(context, calls);
+}
+
+bool inline_base_cases(Context& context) {
+  Function& function = context.function;
+  std::vector<Value> calls = own_calls(context);
+  if (calls.empty() || calls.size() > most_base_cases || (*context.program.calls)[context.id].has_closures)
+    return false;
+  Block fork = after_pure_work(function, Block::entry);
+  if (fork == Block::none || function.terminator(fork).op != Op::branch) return false;
+  for (int side : {0, 1}) {
+    Block end = after_pure_work(function, function[fork].successors[side]);
+    if (end == Block::none || function.terminator(end).op != Op::ret) continue;
+    Function stub = function;
+    Value general_case = keep_base_case(stub, context.id, fork, function[fork].successors[1 - side]);
+    Inliner inliner(context.function);
+    for (Value call : calls) {
+      Instruction original = function[call];
+      if (!inliner.expand(call, stub)) break;
+      // A stack trace should not show the call twice.
+      function[inliner[general_case]].location = original.location;
+      function[inliner[general_case]].frame = original.frame;
+    }
+    return true;
+  }
+  return false;
+}
+
+}  // namespace c0n::ir
