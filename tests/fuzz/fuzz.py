@@ -60,7 +60,6 @@ class Campaign:
         program = generate(seed, self.arguments.tests)
         dice = random.Random(seed)
         self.counts["programs"] += 1
-        self.counts["parallel loops"] += program.text().count("*/ parallel")
         expected = {}
         for name in self.arguments.ways or [name for name, (_, share) in WAYS.items() if dice.random() < share]:
             way = choose_way(name, dice, self.workshop.optional_passes)
@@ -82,7 +81,7 @@ class Campaign:
 
     def count_remarks(self, remarks: str) -> None:
         for remark in re.findall(r"^program\.c0n:[\d:]+ (?:\w+: )?(.*)", remarks, re.MULTILINE):
-            self.remarks[re.sub(r"(^inlined|direct(?=:)).*", r"\1", remark)] += 1
+            self.remarks[re.sub(r"(^inlined|direct(?=:)|tests on entry|copy that knows).*", r"\1", remark)] += 1
 
     def record(self, finding: Finding) -> None:
         seed, kind = finding.program.seed, finding.difference.kind

@@ -10,12 +10,17 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-reco
 FUZZ_SECONDS ?= 1200
 FUZZERS := $(patsubst tests/sanitize/%_fuzzer.cpp,%,$(wildcard tests/sanitize/*_fuzzer.cpp))
 sanitized_objects_of = $(patsubst %.cpp,build/sanitized/obj/%.o,$(1))
+COMPILE_SANITIZED = $(SANITIZER_CXX) -std=c++20 -I. -w -O1 -gline-tables-only -ffunction-sections $(SANITIZERS) \
+  -fsanitize=fuzzer-no-link
 LINK_SANITIZED = $(SANITIZER_CXX) $(SANITIZERS) -fuse-ld=lld -no-pie -Wl,--gc-sections $^ $(LIBRARIES) -o $@
 
-build/sanitized/obj/%.o: %.cpp
+build/sanitized/standard.pch: build/standard.h
 	@mkdir -p $(@D)
-	$(SANITIZER_CXX) -std=c++20 -I. -w -O1 -gline-tables-only -ffunction-sections $(SANITIZERS) -fsanitize=fuzzer-no-link \
-	  -MMD -MP -c $< -o $@
+	$(COMPILE_SANITIZED) -fpch-instantiate-templates -x c++-header $< -o $@
+
+build/sanitized/obj/%.o: %.cpp build/sanitized/standard.pch
+	@mkdir -p $(@D)
+	$(COMPILE_SANITIZED) -include-pch build/sanitized/standard.pch -MMD -MP -c $< -o $@
 
 # The sanitizers bring their own heap, so tests/sanitize/memory.cpp stands in for the driver's.
 SANITIZED_SOURCES := $(filter-out driver/main.cpp driver/memory.cpp driver/allocator.cpp,$(DRIVER_SOURCES)) \

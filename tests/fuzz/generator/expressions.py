@@ -161,6 +161,9 @@ def division(scope: Scope, type: str, depth: int) -> Node:
 
 def choice(scope: Scope, type: str, depth: int) -> Node:
     first, second = operands(scope, type, depth)
+    if scope.dice.chance(0.15) and (holder := pointer(scope)):
+        test = "==" if scope.dice.dares() else "!="
+        return node(type, f"($ {test} NULL ? $->{scope.dice.pick(FIELDS[type])} : $)", holder, holder, second)
     if type != "bool" and scope.dice.chance(0.4):
         left, right = scope.dice.some([first, second], 2)
         return node(type, f"($ {scope.dice.pick(COMPARISONS)} $ ? $ : $)", first, second, left, right)
@@ -251,6 +254,8 @@ def range_test(scope: Scope, type: str, depth: int) -> Node:
 
 def bit_test(scope: Scope, type: str, depth: int) -> Node:
     dice = scope.dice
+    if dice.chance(0.25):
+        return node(type, f"($ % $ {dice.pick(['==', '!='])} 0)", expression(scope, "int", depth - 1), divisor(dice, "int"))
     test = dice.pick(["% 2 == 0", "% 2 == 1", "% 4 != 0", "% 3 == 0", "& 1) == (0", "& 6) != (0", "& 4) == (4"])
     return node(type, f"(($ {test}))", expression(scope, "int", depth - 1))
 

@@ -1,13 +1,13 @@
 """Functions: tests, the helpers that they call, and recursions of the shapes that become loops."""
 
 from .expressions import argument, call_of, digest, value
+from .kernels import family
 from .parallel import READ_ONLY, parallel_statement, spawn_and_call
-from .scope import MOST_STEPS, SIZES, Dice, Routine, Scope, Variable
+from .scope import ALWAYS, MOST_STEPS, SIZES, Dice, Routine, Scope, Variable
 from .statements import DEEPEST_NESTING, SIMPLE, block, declaration
 from .tree import Node, Part, listed, node, sequence, text
 
-# The fields of the harness's Inputs. Indices and loop heads count on the first six, so every function takes them.
-ALWAYS = [*(Variable(name, "int", assignable=False) for name in [*SIZES, "x", "y"]), Variable("A", "int[]")]
+# The other fields of the harness's Inputs.
 SOMETIMES = {
     Variable("B", "int[]"): 0.9, Variable("C", "int[]"): 0.5, Variable("L", "long[]"): 0.4,
     Variable("D", "double[]"): 0.4, Variable("E", "double[]"): 0.3, Variable("S", "char[]"): 0.4,
@@ -111,6 +111,10 @@ def test(dice: Dice, name: str) -> Node:
         callee, definition = kind(dice, choose_parameters(dice, on_hand), routines)
         routines.append(callee)
         definitions.append(definition)
+    if dice.chance(0.2):
+        callee, definition = family(dice)
+        routines.append(callee)
+        definitions.append(definition)
 
     scope = open_scope(dice, routine, routines)
     starts = sequence(*(declaration(scope) for _ in range(dice.between(1, 3))))
@@ -118,8 +122,8 @@ def test(dice: Dice, name: str) -> Node:
     body = block(scope, dice.pick([1, 2, 2, 3, 4, 6]))
     if dice.chance(0.15):
         body.parts.append(parallel_statement(scope))
-    if routines and dice.chance(0.5):
-        body.parts.append(text("sum += $;", digest_of_call(scope, dice.pick(routines))))
+    if routines and dice.chance(0.8):
+        body.parts.append(text("sum += $;", digest_of_call(scope, routines[-1])))
     mixes = sequence(*(text("sum = sum * 31 + $;", digest(each.type, each.name)) for each in results))
     arguments = ", ".join(f"inputs->{each.name}" for each in routine.parameters)
     entry = f"fn {name}(inputs: Inputs*) -> int {{\nreturn {routine.name}({arguments});\n}}"

@@ -23,6 +23,10 @@ class Variable:
     assignable: bool = True
 
 
+# Indices and loop heads count on these, so every function takes them.
+ALWAYS = [*(Variable(name, "int", assignable=False) for name in [*SIZES, "x", "y"]), Variable("A", "int[]")]
+
+
 @dataclass(frozen=True)
 class Counter:
     """A loop's progress: `position` stays from `least` to below `bound`, whatever the loop's variable does."""

@@ -156,6 +156,23 @@ def loop_nest(scope: Scope) -> Node:
     return head.around(sequence(*before, inner, block(head.inside, scope.dice.between(0, 1), SIMPLE)))
 
 
+def summing_loop(scope: Scope) -> Node:
+    """It only adds up multiples of its counters, so a formula can stand for it."""
+    dice, head = scope.dice, loop(scope)
+    inside = head.inside
+
+    def step() -> Node:
+        if inside.nesting < DEEPEST_NESTING and dice.chance(0.25):
+            return summing_loop(inside)
+        counters = [counter.name for counter in inside.counters] or ["1"]
+        first, second = dice.pick(counters), dice.pick([*counters, "k", "x"])
+        form = dice.pick([first, "$", f"{first} * $", f"({first} << 3) - $", f"$ - {second}", f"{first} * {second} + $"])
+        term = text(form, *[dice.pick([literal(dice, "int"), "y"])] * form.count("$"))
+        return text(f"{scope.any('int', to_assign=True) or 'A[0]'} {dice.pick('++-')}= $;", term)
+
+    return head.around(sequence(*(step() for _ in range(dice.between(0, 3)))))
+
+
 def serial_lanes(scope: Scope) -> Node:
     """An inner loop that works on one lane's variables, and which lanes may leave at different times."""
     dice = scope.dice
@@ -295,7 +312,8 @@ SIMPLE: dict[Form, float] = {assignment: 5, store: 5, reduction: 3, jump: 0.7, o
 FLAT = SIMPLE | {declaration: 3, swap: 0.7, guarded_access: 1, new_object: 1, small_array: 0.4, alias: 1}
 NESTED = FLAT | {conditional: 4, correlated: 1, chain: 0.6, any_loop: 2, lanewise_loop: 2, closure: 0.7}
 OUTERMOST = NESTED | {
-    any_loop: 8, lanewise_loop: 14, loop_nest: 6, textbook_loop: 8, pressure: 0.7, closure: 2, call_statement: 3,
+    any_loop: 8, lanewise_loop: 14, loop_nest: 6, summing_loop: 3, textbook_loop: 10, pressure: 0.7, closure: 2,
+    call_statement: 3,
 }  # fmt: skip
 LANEWISE: dict[Form, float] = {
     store: 6, reduction: 5, declaration: 1.5, conditional: 1.5, assignment: 0.5, jump: 0.7, serial_lanes: 1.5,
