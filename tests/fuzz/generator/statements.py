@@ -185,7 +185,10 @@ def serial_lanes(scope: Scope) -> Node:
     inside.variables = [replace(each, assignable=each is own) for each in inside.variables]
     inside.counters = dice.some([*scope.counters, Counter(j, j, "m")], 2)
     steps = [update(inside, own.name, own.type) for _ in range(dice.between(1, 2))]
-    steps += [store(inside)] * dice.chance(0.2) + [text("if ($) break;", value(inside, "bool"))] * dice.chance(0.4)
+    if dice.chance(0.2):
+        steps.append(store(inside.inner()))
+    if dice.chance(0.4):
+        steps.append(text("if ($) break;", value(inside, "bool")))
     bound: Part = dice.pick("mm9") if dice.chance(0.75) else text("($ & 7)", value(scope, "int"))
     result = text("$ += $;", place(scope, "int", 0) or "A[0]", digest(own.type, own.name))
     return sequence(start, text(f"for {j} in 0..$ {{\n$\n}}", bound, sequence(*dice.some(steps, 4))), result)
