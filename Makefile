@@ -140,13 +140,15 @@ CODE_FOLDERS := support frontend ir regalloc codegen-* object driver runtime tes
 SOURCES := $(call files_in,$(CODE_FOLDERS),*.cpp)
 HEADERS := $(call files_in,$(CODE_FOLDERS),*.h)
 PYTHON := $(call files_in,$(CODE_FOLDERS),*.py)
-TIDIED := $(filter-out runtime/% tests/main.cpp,$(SOURCES))
+# These have no C++ library, or are for another processor, so each set is checked under its own flags.
+FREESTANDING := $(OPTIONAL_SOURCES) $(wildcard tests/scheduler/*.cpp)
+TIDIED := $(filter-out runtime/% tests/main.cpp $(FREESTANDING) $(MACHO_RUN_SOURCES),$(SOURCES))
 # This version skips the system's headers, where earlier ones spend most of their time.
 TIDY := clang-tidy-22 --quiet
 TIDY_FLAGS := -std=c++20 -I. -fno-caret-diagnostics
 stamp = @mkdir -p $(@D); touch $@
 
-run-lint: $(addprefix build/lint/,format python shell runtime $(TIDIED:%=%.tidy))
+run-lint: $(addprefix build/lint/,format python shell runtime macho-run $(TIDIED:%=%.tidy))
 
 build/lint/format: $(SOURCES) $(HEADERS) .clang-format
 	@echo clang-format; clang-format --dry-run --Werror $(SOURCES) $(HEADERS)
@@ -169,8 +171,12 @@ build/lint/%.cpp.tidy: %.cpp $(HEADERS) build/lint/standard.pch .clang-tidy
 	@echo clang-tidy $<; $(TIDY) $< -- $(TIDY_FLAGS) -include-pch build/lint/standard.pch
 	$(stamp)
 
-build/lint/runtime: build/runtime/core.cpp $(filter runtime/%,$(SOURCES) $(HEADERS)) .clang-tidy
-	@echo clang-tidy runtime; $(TIDY) $< $(OPTIONAL_SOURCES) -- $(RUNTIME_FLAGS) $(OPTIONAL_FLAGS) -fno-caret-diagnostics
+build/lint/runtime: build/runtime/core.cpp $(FREESTANDING) $(filter runtime/%,$(SOURCES) $(HEADERS)) .clang-tidy
+	@echo clang-tidy runtime; $(TIDY) $< $(FREESTANDING) -- $(RUNTIME_FLAGS) $(OPTIONAL_FLAGS) -fno-caret-diagnostics
+	$(stamp)
+
+build/lint/macho-run: $(MACHO_RUN_SOURCES) $(filter tests/macho-run/%,$(HEADERS)) .clang-tidy
+	@echo clang-tidy tests/macho-run; $(TIDY) $(MACHO_RUN_SOURCES) -- $(MACHO_RUN_FLAGS) -fno-caret-diagnostics
 	$(stamp)
 
 -include $(shell find build -name '*.d' 2>/dev/null)

@@ -5,7 +5,8 @@
 # here, so they need `xcode-select --install` and, for OpenMP, `brew install libomp`; a missing one shows as a dash.
 # A figure is the best of $REPEATS runs. $RUNNER, if set, is a command that runs each of c0n's programs.
 kit=$(cd "$(dirname "$0")" && pwd)
-threads=${THREADS:-1 2 4 8}
+read -ra threads <<<"${THREADS:-1 2 4 8}"
+read -ra runner <<<"${RUNNER:-}"
 repeats=${REPEATS:-3}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -33,7 +34,7 @@ best() {
 row() {
   local label=$1 timer=$2 rival=$3 program=$4 ours theirs
   shift 4
-  ours=$(best "$timer" $RUNNER "$program" "$@")
+  ours=$(best "$timer" "${runner[@]}" "$program" "$@")
   if [ ! -x "$rival" ]; then
     printf '%-44s %9s %9s %7s\n' "$label" "$ours" - -
     return
@@ -54,17 +55,18 @@ build clang++ -std=c++17 -O3 -Xpreprocessor -fopenmp -I"$libomp/include" "$kit/r
 heading "wire router" OpenMP
 for board in "$@"; do
   for mode in "-m W" "-m A -b 64"; do
-    for count in $threads; do
+    read -ra flags <<<"$mode"
+    for count in "${threads[@]}"; do
       row "$(basename "$board" .txt) $mode -n $count" routing_seconds "$scratch/route_omp" "$kit/wire_route" \
-        -f "$board" $mode -n "$count"
+        -f "$board" "${flags[@]}" -n "$count"
     done
   done
 done
 
 printf '\n%-18s' "constructs, ms"
-printf ' %7s thr' $threads
+printf ' %7s thr' "${threads[@]}"
 echo
-for count in $threads; do $RUNNER "$kit/peers" "$count" 0.3; done | awk '
+for count in "${threads[@]}"; do "${runner[@]}" "$kit/peers" "$count" 0.3; done | awk '
   !($1 in cells) { names[++count] = $1; checksum[$1] = $4 }
   { cells[$1] = cells[$1] sprintf(" %11.2f", $3 / 1e6) ($4 == checksum[$1] ? "" : " WRONG") }
   END { for (row = 1; row <= count; row++) printf "%-18s%s\n", names[row], cells[names[row]] }'

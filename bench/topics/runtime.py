@@ -29,7 +29,7 @@ def race(bench: Bench, source: Path) -> dict[str, float]:
 def start_once(program: Path) -> float:
     silence = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
     start = time.perf_counter()
-    os.waitpid(os.posix_spawn(program, [program], {}, file_actions=silence), 0)
+    os.waitpid(os.posix_spawn(program, (program,), dict[str, str](), file_actions=silence), 0)
     return time.perf_counter() - start
 
 

@@ -84,7 +84,8 @@ Selector::Shifted Selector::shifted_operand(Value value, bool is_logical) const 
 bool Selector::is_plain_product(Value value) const {
   if (!is_private(value, Op::mul)) return false;
   int64_t factor = number(at(value).inputs[1]).value_or(0);
-  return !is_power_of_two(factor) && !(factor > 2 && factor <= 17 && is_power_of_two(factor - 1));
+  bool is_shift_and_add = factor > 2 && factor <= 17 && is_power_of_two(factor - 1);
+  return !is_power_of_two(factor) && !is_shift_and_add;
 }
 
 void Selector::select_sum(bool subtracts, Value left, Value right) {

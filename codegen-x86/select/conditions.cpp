@@ -39,7 +39,7 @@ void Selector::add_comparison(Comparison comparison) {
   // A check reports its operands, so they keep their order and must be easy to describe.
   bool is_check = Form(instruction.opcode) == Form::check;
   auto folds = [&](Value value) {
-    return is_private && can_fold_load(value) && !(is_check && address_of(value).index != Value::none);
+    return is_private && can_fold_load(value) && (!is_check || address_of(value).index == Value::none);
   };
   auto folds_whole = [&](Value value) { return folds(value) && can_fold_whole_load(value); };
   auto register_of = [&](Value value) { return is_private ? low_bits_of(value) : value_of(value); };

@@ -138,7 +138,7 @@ void Parser::parse_fields(Declaration& declaration) {
   }
   declaration.members = fields.first;
   advance();
-  if (!accept(Token::semicolon) && !declaration.has_bare_name && !(is_c0n() && fields.first == NodeId::none))
+  if (!accept(Token::semicolon) && !declaration.has_bare_name && (!is_c0n() || fields.first != NodeId::none))
     missing(Token::semicolon).hint("a struct's definition ends with '};'");
 }
 

@@ -124,8 +124,8 @@ Globals::Globals(const Module& module, c0n::Target target) : module_(module), ta
   }
 }
 
-void Globals::declare(const std::string& symbol, std::string declaration) {
-  declarations_.try_emplace(symbol, std::move(declaration));
+void Globals::declare(const std::string& symbol, const std::string& declaration) {
+  declarations_.try_emplace(symbol, declaration);
 }
 
 std::string Globals::declaration_of(const Function& function, std::string_view symbol) const {

@@ -34,7 +34,7 @@ public:
   std::string string(StringId id);
   std::string alias_tag(MemoryClass memory);
   // The declaration must not depend on who asks.
-  void declare(const std::string& symbol, std::string declaration);
+  void declare(const std::string& symbol, const std::string& declaration);
 
   std::string opening() const;
   std::string closing() const;

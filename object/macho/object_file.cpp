@@ -41,8 +41,8 @@ Table<Symbol, uint32_t> add_symbols(const Unit& unit, Symbols& symbols) {
     for (Symbol id : unit.symbols.ids()) {
       const UnitSymbol& symbol = unit.symbols[id];
       uint8_t section = 0;
-      for (uint8_t index = 0; index < std::size(section_forms); ++index)
-        if (section_forms[index].section == symbol.section) section = index + 1;
+      for (size_t index = 0; index < std::size(section_forms); ++index)
+        if (section_forms[index].section == symbol.section) section = uint8_t(index + 1);
       uint8_t type = (section ? in_section : 0) | (symbol.is_global ? external : 0);
       if (type != wanted) continue;
       rows[id] = symbols.count();

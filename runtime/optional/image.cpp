@@ -2,10 +2,7 @@
 #include "runtime/failure/report.h"
 #include "runtime/heap/heap.h"
 
-using c0n::runtime::free;
-using c0n::runtime::memcmp;
-using c0n::runtime::memcpy;
-using c0n::runtime::memset;
+using namespace c0n::runtime;  // stb calls libc's functions by their plain names
 
 extern "C" {
 #pragma GCC visibility push(default)

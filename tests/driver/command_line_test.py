@@ -84,7 +84,7 @@ class CommandLine(ScratchTest):
             ("no input files; try 'c0n --help'",),
             ("there is no option '--frob'; try 'c0n --help'", "--frob", "hello.c0"),
             ("there is no option '-dq'", "-dq", "hello.c0"),
-            ("'\u2013d' starts with a dash that is not '-'", "\u2013d", "hello.c0"),
+            ("'\u2013d' starts with a dash that is not '-'; if it was pasted from a handout, type it again", "\u2013d", "hello.c0"),
             ("'--ver' could mean --verify or --verbose", "--ver", "hello.c0"),
             ("--verify takes no value", "--verify=no", "hello.c0"),
             ("-o needs a value after it", "hello.c0", "-o"),

@@ -19,7 +19,8 @@ namespace c0n::test {
 class Comparison {
 public:
   // Where an instruction has several encodings, two are taken to agree if they disassemble alike.
-  Comparison(std::string options, std::string separator) : options_(options), separator_(separator) {}
+  Comparison(std::string options, std::string separator)
+      : options_(std::move(options)), separator_(std::move(separator)) {}
 
   // `group` names what must have at least one form that both know.
   void add(std::string group, std::string text, std::span<const uint8_t> bytes) {
@@ -43,7 +44,8 @@ public:
       differing.push_back(&form);
       both += form.ours + '\n' + separator_ + '\n' + form.theirs + '\n' + separator_ + '\n';
     }
-    CHECK(missing_ == std::set<std::string>());
+    CAPTURE(missing_);
+    CHECK(missing_.empty());
 
     std::vector<std::string> readings = disassemble(both);
     REQUIRE(readings.size() == 2 * differing.size());

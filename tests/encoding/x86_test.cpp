@@ -99,7 +99,7 @@ public:
   explicit Forms(bool has_avx) : encoder(relocations, has_avx, true), has_avx_(has_avx) {}
 
   // Every mnemonic with one argument from each list.
-  void combine(std::span<const Arguments> lists, Arguments chosen = {}) {
+  void combine(std::span<const Arguments> lists, const Arguments& chosen = {}) {
     if (lists.empty()) {
       for (size_t mnemonic = 0; mnemonic < std::size(names); ++mnemonic) offer(Mnemonic(mnemonic), chosen);
       return;
@@ -184,7 +184,7 @@ void add_implicit_forms(Forms& forms) {
         encoder.emit(mnemonic, high, low, source);
         forms.expect(std::string(names[size_t(mnemonic)].plain) + ' ' + spelled(source));
       }
-      for (uint8_t flags = 0; flags < std::size(conditions); ++flags) {
+      for (size_t flags = 0; flags < std::size(conditions); ++flags) {
         encoder.move_if(Flags(flags), in(rsi, size), source);
         forms.expect(std::string("cmov") + conditions[flags] + ' ' + spelled(in(rsi, size)) + ", " + spelled(source));
       }
@@ -199,7 +199,7 @@ void add_implicit_forms(Forms& forms) {
   encoder.repeat();
   encoder.emit(stos, memory(rdi, 0), in(rax));
   forms.expect("rep stosq");
-  for (uint8_t flags = 0; flags < std::size(conditions); ++flags) {
+  for (size_t flags = 0; flags < std::size(conditions); ++flags) {
     encoder.set_if(Flags(flags), rsi);
     forms.expect(std::string("set") + conditions[flags] + " sil");
   }
@@ -225,7 +225,7 @@ TEST_CASE("x86-64 jumps and calls read back as they were meant") {
   Jumps jumps(encoder);
   test::Comparison comparison("--triple=x86_64 --output-asm-variant=1", "0xcc");
   for (uint32_t distance : {8, 200}) {
-    for (uint8_t flags = 0; flags <= std::size(conditions); ++flags) {
+    for (size_t flags = 0; flags <= std::size(conditions); ++flags) {
       bool always = flags == std::size(conditions);
       encoder.restart();
       jumps.restart(1);

@@ -1,6 +1,7 @@
 """What `make install` and `make dist` leave works with no checkout and no other tool."""
 
 import gzip
+import os
 import re
 import subprocess
 import unittest
@@ -12,7 +13,8 @@ FLAG = r"^ +(?:-\w, )?(--[\w-]+)"
 
 class Packages(ScratchTest):
     def make(self, *arguments):
-        subprocess.run(["make", "-s", "-C", ROOT, "-o", "build/c0n", *arguments], check=True, stdout=subprocess.DEVNULL)
+        command = ["make", "-s", "-C", ROOT, "-o", "build/c0n", *arguments]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env={**os.environ, "MAKEFLAGS": ""})
 
     def runs_an_example(self, prefix):
         example = f"{prefix}/share/doc/c0n/examples/pool.c0n"

@@ -240,7 +240,7 @@ TEST_CASE("random functions pass the checker") {
   for (uint32_t seed = 0; seed < 4000; ++seed) {
     RandomFunction function(seed, 1 + seed % 23, 5 + int(seed % 90));
     CAPTURE(seed);
-    REQUIRE(allocator.allocate_and_check(function.get()) == "");
+    REQUIRE_THAT(allocator.allocate_and_check(function.get()), Catch::Equals(""));
   }
 }
 
@@ -249,7 +249,7 @@ TEST_CASE("functions too large for exact liveness pass the checker") {
   for (uint32_t seed = 0; seed < 4; ++seed) {
     RandomFunction function(seed, 300, 2000);
     CAPTURE(seed);
-    REQUIRE(allocator.allocate_and_check(function.get()) == "");
+    REQUIRE_THAT(allocator.allocate_and_check(function.get()), Catch::Equals(""));
   }
 }
 
@@ -259,7 +259,7 @@ TEST_CASE("the checker notices a missing store") {
   Function& function = random.get();
   std::vector<Operand> selected = function.operand_pool;
   allocator.allocate(function);
-  REQUIRE(check_allocation(function, selected, tiny) == "");
+  REQUIRE_THAT(check_allocation(function, selected, tiny), Catch::Equals(""));
 
   auto is_store = [](const Move& move) { return !is_register(move.to); };
   auto store = std::find_if(function.moves.begin(), function.moves.end(), is_store);

@@ -39,7 +39,7 @@ void LinearValues::classify(Value value) {
   Value b = instruction.inputs[1];
   if (!(is_linear(a) || is_invariant(a)) || !(is_linear(b) || is_invariant(b))) return;
   bool scales = op == Op::mul || op == Op::shift_left;
-  if (scales && !is_invariant(b) && !(op == Op::mul && is_invariant(a))) return;
+  if (scales && !is_invariant(b) && (op != Op::mul || !is_invariant(a))) return;
   uint32_t terms = row(a).terms + row(b).terms;
   if (terms > most_terms) return;
 

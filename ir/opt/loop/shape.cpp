@@ -31,7 +31,7 @@ bool LoopView::exits_only_at_header(bool ignoring_failures) const {
   for (Block block : blocks().subspan(1))
     for (Block successor : function[block].successors)
       if (!flow.contains(loop, successor) &&
-          !(ignoring_failures && function.terminator(successor).op == Op::unreachable))
+          (!ignoring_failures || function.terminator(successor).op != Op::unreachable))
         return false;
   return true;
 }

@@ -215,7 +215,7 @@ private:
   const char* plan_exit(Block block, Shape test) {
     InnerLoop* inner = inner_loop_of(block);
     if (!inner || !inner->exits.contains(block)) return nullptr;
-    if (!inner->diverges && !(test.is_uniform() && inner->exits.size() == 1 && plan_.is_full(view_, block))) {
+    if (!inner->diverges && (!test.is_uniform() || inner->exits.size() != 1 || !plan_.is_full(view_, block))) {
       inner->diverges = true;
       settled_ = false;
     }
