@@ -56,6 +56,7 @@ private:
   Value fold_lanes() {
     Op op = instruction_.op;
     if (op == Op::select) {
+      if (instruction_.inputs[1] == instruction_.inputs[2]) return instruction_.inputs[1];
       auto mask = splat_bits(a_);
       return mask ? instruction_.inputs[*mask != 0 ? 1 : 2] : unchanged;
     }

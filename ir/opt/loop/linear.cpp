@@ -43,6 +43,8 @@ void LinearValues::classify(Value value) {
   uint32_t terms = row(a).terms + row(b).terms;
   if (terms > most_terms) return;
 
+  // What was not hoisted stands in the loop, but does not change.
+  if (is_invariant(a) && is_invariant(b)) return record(value, {Kind::linear_by_constant, 0, terms});
   auto left = constant_stride(a);
   auto right = scales ? function.constant_bits(b) : std::optional<int64_t>(constant_stride(b));
   if (!left || !right) return record(value, {Kind::linear, 0, terms});
