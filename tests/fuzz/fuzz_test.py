@@ -11,7 +11,7 @@ class FuzzTest(ScratchTest):
     def agree(self, seed, count, *ways):
         done = self.attempt(FUZZ, f"--seed={seed}", f"--count={count}", "--keep=0", "--ways", *ways)
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
-        self.assertRegex(done.stdout, rf" {count}  programs")
+        self.assertRegex(done.stdout, rf" {count * len(ways) * 120}  trials\n")
 
     def test_the_optimiser(self):
         self.agree(100, 16, "optimised", "passes", "v2")
@@ -26,14 +26,14 @@ class FuzzTest(ScratchTest):
         self.agree(400, 1, "llvm")
 
     def test_a_wrong_compiler_is_caught_and_the_program_shrunk(self):
-        miscompile = 'case "$*" in *--verify*) sed -i "s/ ^ / | /" program.c0n;; esac'
+        miscompile = 'case "$*" in *--verify*) sed -i "s/ 31 + / 33 + /" program.c0n;; esac'
         self.write("wrong", f'#!/bin/sh\n{miscompile}\nexec "{C0N}" "$@"\n')
         (self.folder / "wrong").chmod(0o755)
         done = self.attempt(FUZZ, "--compiler=wrong", "--seed=1", "--count=1", "--ways", "plain", "--findings=found")
         self.assertEqual(done.returncode, 1)
         shrunk = self.read("found/1.c0n").decode()
-        self.assertIn(" ^ ", shrunk)
-        self.assertLess(shrunk.count("\n"), 50)
+        self.assertIn(" 31 + ", shrunk)
+        self.assertLess(shrunk.count("\n"), 60)
 
 
 if __name__ == "__main__":

@@ -12,9 +12,8 @@ from generator.program import Program
 from harness import QEMU
 from through_clang import build_commands
 
-# Limits are on processor time, so that a busy machine makes no findings. Only a deadlock meets the one on the clock.
-COMPILE_SECONDS = 30
-RUN_SECONDS = 3
+# For each command. The harness sets the limits of the trials.
+PROCESSOR_SECONDS = 30
 CLOCK_SECONDS = 600
 HANGS = -signal.SIGKILL
 
@@ -69,19 +68,17 @@ class Workshop:
     def __init__(self, compiler: Path, folder: Path) -> None:
         self.compiler = str(compiler)
         self.folder = folder
-        refusal = self.run([self.compiler, "--disable-pass=?"], COMPILE_SECONDS).stderr
+        refusal = self.run([self.compiler, "--disable-pass=?"]).stderr
         self.optional_passes = refusal.partition("the choices are ")[2].strip().split(", ")
 
-    def run(
-        self, command: list[str], seconds: int, input: str = "", environment: dict[str, str] | None = None
-    ) -> "subprocess.CompletedProcess[str]":
+    def run(self, command: list[str], environment: dict[str, str] | None = None) -> "subprocess.CompletedProcess[str]":
         pipe = subprocess.PIPE
         with subprocess.Popen(
-            command, cwd=self.folder, env=environment, stdin=pipe, stdout=pipe, stderr=pipe, encoding="latin-1"
+            command, cwd=self.folder, env=environment, stdout=pipe, stderr=pipe, encoding="latin-1"
         ) as process:
-            resource.prlimit(process.pid, resource.RLIMIT_CPU, (seconds, seconds))
+            resource.prlimit(process.pid, resource.RLIMIT_CPU, (PROCESSOR_SECONDS,) * 2)
             try:
-                output, errors = process.communicate(input, CLOCK_SECONDS)
+                output, errors = process.communicate(timeout=CLOCK_SECONDS)
             except subprocess.TimeoutExpired:
                 process.kill()
                 output, errors = process.communicate()
@@ -95,7 +92,7 @@ class Workshop:
             commands = build_commands(self.compiler, arguments, self.folder, "program")
         remarks = ""
         for command in commands:
-            done = self.run(command, COMPILE_SECONDS)
+            done = self.run(command)
             if done.returncode != 0:
                 return Behaviour({}, refusal=f"status {done.returncode}: {done.stderr}")
             remarks += done.stdout + done.stderr
@@ -105,18 +102,16 @@ class Workshop:
         is_emulated = "--target=aarch64-linux" in way.flags
         command = [*(QEMU if is_emulated else ()), "./program"]
         environment = {"PATH": os.environ["PATH"], "C0_BACKTRACE_LIMIT": "0", **dict(way.environment)}
-        trials: dict[int, Trial] = {}
-        first = 0
-        while True:
-            done = self.run(command, RUN_SECONDS * (10 if is_emulated else 1), "." * first + "\n", environment)
-            if done.returncode == HANGS:
-                return trials | {first: Trial("", HANGS, "it hangs, in this trial or a later one")}
-            seen = {int(number): output for number, output in re.findall(r"trial (\d+): (.*)", done.stdout)}
-            trials |= {number: Trial(output) for number, output in seen.items()}
-            if done.returncode == 0:
-                return trials
-            last = max(seen, default=-1)
-            trials[max(last, first)] = Trial(seen.get(last, ""), done.returncode, gist(done.stderr))
-            if last < first:
-                return trials
-            first = last + 1
+        done = self.run(command, environment)
+        trials = {-1: Trial("", done.returncode, done.stderr)} if done.returncode != 0 else {}
+        children = re.findall(r"(.*?)\nended (\d+)\n", done.stdout, re.DOTALL)
+        for (output, ending), report in zip(children, done.stderr.split("ended\n")):
+            seen = {int(number): Trial(text) for number, text in re.findall(r"trial (\d+): (.*)", output)}
+            status = os.waitstatus_to_exitcode(int(ending))
+            if status in (-signal.SIGKILL, -signal.SIGALRM):
+                return trials | {max(trials, default=-1) + 1: Trial("", HANGS, "it hangs, here or in a later trial")}
+            trials |= seen
+            if status != 0:
+                last = max(seen, default=-1)
+                trials[last] = Trial(seen[last].output if seen else "", status, gist(report))
+        return trials

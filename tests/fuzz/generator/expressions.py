@@ -255,7 +255,8 @@ def range_test(scope: Scope, type: str, depth: int) -> Node:
 def bit_test(scope: Scope, type: str, depth: int) -> Node:
     dice = scope.dice
     if dice.chance(0.25):
-        return node(type, f"($ % $ {dice.pick(['==', '!='])} 0)", expression(scope, "int", depth - 1), divisor(dice, "int"))
+        dividend = expression(scope, "int", depth - 1)
+        return node(type, f"($ % $ {dice.pick(['==', '!='])} 0)", dividend, divisor(dice, "int"))
     test = dice.pick(["% 2 == 0", "% 2 == 1", "% 4 != 0", "% 3 == 0", "& 1) == (0", "& 6) != (0", "& 4) == (4"])
     return node(type, f"(($ {test}))", expression(scope, "int", depth - 1))
 

@@ -19,13 +19,15 @@ class Program:
     trials: range = range(TRIALS_PER_TEST)  # the inputs that each test is given
 
     def text(self, veiled: bool = False) -> str:
-        calls = [
-            f"run_trials(first, {self.seed % 2**31}, {number * TRIALS_PER_TEST + self.trials.start}, "
-            f"{len(self.trials)}, entry{number});"
-            for number in self.tests
-        ]
-        main = sequence("fn main() -> int {", "let first = first_trial();", *calls, "return 0;", "}")
-        return render(sequence(f'#use "{HARNESS.name}"', *self.tests.values(), main), veiled)
+        firsts = [number * TRIALS_PER_TEST + self.trials.start for number in self.tests]
+        ending = sequence(
+            "fn test_for(trial: int, inputs: Inputs*) -> int {",
+            *(f"if (trial / {TRIALS_PER_TEST} == {number}) return entry{number}(inputs);" for number in self.tests),
+            "return 0;\n}\nfn main() -> int {\nlet queue = new_queue();",
+            *(f"enqueue(queue, {first}, {len(self.trials)});" for first in firsts),
+            f"run_trials(queue, {self.seed % 2**31}, test_for);\nreturn 0;\n}}",
+        )
+        return render(sequence(f'#use "{HARNESS.name}"', *self.tests.values(), ending), veiled)
 
     def drop_refused_loops(self, errors: str) -> int:
         """Makes sequential the parallel loops that the compiler's messages quote, and counts them."""

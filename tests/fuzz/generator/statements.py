@@ -166,7 +166,8 @@ def summing_loop(scope: Scope) -> Node:
             return summing_loop(inside)
         counters = [counter.name for counter in inside.counters] or ["1"]
         first, second = dice.pick(counters), dice.pick([*counters, "k", "x"])
-        form = dice.pick([first, "$", f"{first} * $", f"({first} << 3) - $", f"$ - {second}", f"{first} * {second} + $"])
+        forms = [first, "$", f"{first} * $", f"({first} << 3) - $", f"$ - {second}", f"{first} * {second} + $"]
+        form = dice.pick(forms)
         term = text(form, *[dice.pick([literal(dice, "int"), "y"])] * form.count("$"))
         return text(f"{scope.any('int', to_assign=True) or 'A[0]'} {dice.pick('++-')}= $;", term)
 

@@ -49,12 +49,10 @@ def listed(items: list[Part]) -> Node:
     return text(", ".join("$" * len(items)), *items)
 
 
-def flatten(part: Part, veiled: bool) -> str:
-    if isinstance(part, str):
-        return part
+def flatten(part: Node, veiled: bool) -> str:
     if veiled and part.kind == PARALLEL:
         return ""
-    pieces = [flatten(inner, veiled) for inner in part.parts]
+    pieces = [inner if isinstance(inner, str) else flatten(inner, veiled) for inner in part.parts]
     if part.kind == SEQUENCE:
         return "\n".join(pieces)
     return f"veil({''.join(pieces)})" if veiled and part.kind in SCALARS else "".join(pieces)
