@@ -43,7 +43,7 @@ void Compilation::compile() {
   if (!choose_target()) return;
   if (options_.emit == Emit::runtime) return write({&runtime_.object, 1});
 
-  if (!read_program() || options_.frontend.only_typecheck || !prove()) return;
+  if (!read_program() || !prove() || options_.frontend.only_typecheck) return;
   if (options_.compare) return void(check(compare_with_clang(options_, module_, native_code_.paths())));
   if (options_.emit == Emit::llvm) return write_text(ir::print_llvm(module_, options_.target));
   optimise();

@@ -69,7 +69,8 @@ struct Result {
   std::string ast;  // under dump_ast
 };
 
-// Fills the module with `main` and all that it reaches, unless there are errors or only_typecheck is set.
+// Fills the module with `main` and all that it reaches, unless there are errors. Under only_typecheck it does so only
+// for the proof of parallel loops.
 Result compile(const Options& options, Sources& sources, Diagnostics& diagnostics, ir::Module& module);
 
 }  // namespace c0n::frontend

@@ -9,7 +9,7 @@
 #include "driver/lsp/positions.h"
 #include "driver/lsp/transport.h"
 #include "frontend/query.h"
-#include "ir/module.h"
+#include "ir/proof/proof.h"
 
 namespace c0n::lsp {
 namespace {
@@ -168,6 +168,7 @@ private:
     Diagnostics diagnostics;
     ir::Module module;
     frontend::compile(options_for(uri, documents_.at(uri)), sources, diagnostics, module);
+    if (!diagnostics.has_errors()) ir::prove_parallel_loops(module, {}, diagnostics);
     Json list = Json::array();
     for (const Diagnostic& diagnostic : diagnostics.all()) list.push_back(describe(sources, diagnostic, path_of(uri)));
     return list;

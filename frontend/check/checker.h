@@ -152,6 +152,7 @@ private:
   void leave_outlined(Node& construct, VariableList carried);
   void check_captured(Node& block);
   void check_parallel(Node& construct);
+  void note_loop_holder();
   void check_clause(Node& clause, const Node& construct);
   void check_pool(Node& clause);
   void check_repeated_bound(const Node& construct);

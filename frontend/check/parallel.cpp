@@ -72,6 +72,7 @@ void Checker::check_parallel(Node& construct) {
   const bool is_loop = construct.kind == NodeKind::parallel_for;
   Node& body = node(construct.first);
   for (Node& clause : program_.list(construct.second)) check_clause(clause, construct);
+  if (is_loop) note_loop_holder();
   if (is_loop) check_loop_source(body);
   if (is_loop && body.kind == NodeKind::for_range) check_repeated_bound(construct);
   // These two get their values outside, and are captured.
@@ -99,6 +100,15 @@ void Checker::check_parallel(Node& construct) {
   leave_outlined(construct, program_.add_list(totals));
   leave_scope(start.scope);
   flow_.rewind(start);
+}
+
+void Checker::note_loop_holder() {
+  const Frame* outermost = frame_;
+  while (outermost->outer) outermost = outermost->outer;
+  // Libraries and instances are checked only if something mentions them, which may depend on -d.
+  const Function& function = program_[outermost->function];
+  if (function.generic == FunctionId::none && program_[function.view.unit].realm != library_realm)
+    program_.loop_holders.push_back(outermost->function);
 }
 
 void Checker::check_clause(Node& clause, const Node& construct) {

@@ -90,6 +90,7 @@ void lower(Program& program, ir::Module& module) {
   Lowerer::Definitions definitions(program.variables.size(), ir::Value::none);
   module.main = symbols.function(program[program.main].outermost);
   module[module.main].linkage = ir::Linkage::entry;
+  for (const FunctionId id : program.loop_holders) module.source_notes.loop_holders.push_back(symbols.function(id));
   for (FunctionId id = symbols.take_queued(); id != FunctionId::none; id = symbols.take_queued())
     Lowerer(program, symbols, foreign, definitions, id).run();
   foreign.finish();

@@ -142,7 +142,9 @@ ir::ParallelLoop Lowerer::describe(const Node& construct) {
   }
   if (construct.kind == NodeKind::region) return loop;
 
-  loop.counter_name = name_of(node(node(node(construct.first).first).third).variable);
+  const Node& plain = node(construct.first);
+  loop.counter_name = name_of(node(node(plain.first).third).variable);
+  loop.names_element = plain.kind == NodeKind::for_each;
   return loop;
 }
 

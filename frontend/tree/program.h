@@ -203,6 +203,8 @@ public:
   FunctionId main = FunctionId::none;
   // The conditions of the contracts in the command line's function definitions, whose calls must be pure.
   std::vector<NodeId> defined_contracts;
+  // The user's functions that hold a parallel loop, which is to be proved even if nothing calls them.
+  std::vector<FunctionId> loop_holders;
   std::vector<Location> declaration_starts;
   std::string ast;  // under --dump-ast
   // Some declarations could not be read, so a name that seems to be missing is no news.

@@ -79,11 +79,13 @@ struct ParallelLoop {
   std::vector<Reduction> reductions;
   // For messages. The parallel_for itself has the location of the word `parallel`.
   std::string counter_name;
+  bool names_element = false;  // as in `for x in xs`
 };
 
 // What the proof must know of the source, and the instructions do not say.
 struct SourceNotes {
   std::vector<CodeRange> contracts;
+  std::vector<FunctionId> loop_holders;  // their loops are proved whether or not `main` reaches them
   // The rest is filled in only if there are parallel loops. These C functions take a pointer that may lead to others.
   std::vector<FunctionId> following_pointers;
   Table<MemoryClass, std::string> field_names;  // "a.b"; empty for a whole cell or element

@@ -60,6 +60,7 @@ bool split_spawns(Context& context) {
   bool changed = false;
   // Last to first, so that splitting a block moves each instruction once.
   for (uint32_t number = function.value_count(); number-- > 0;) {
+    if (function[Value(number)].block == Block::none) continue;
     Op op = function[Value(number)].op;
     if (op == Op::spawn) split_spawn(build, cloner, Value(number));
     if (op == Op::sync) guard_sync(build, context.program.scheduler, Value(number));

@@ -95,7 +95,8 @@ std::string Wording::part_of(const std::string& object, MemoryClass memory, std:
   if (!index) return base + "->" + field;
   std::string inside = terms_[*index].is_exact ? name(terms_[*index].range.low) : unnamed;
   if (inside.find(unnamed) != inside.npos) inside = unnamed;
-  return base + "[" + inside + "]" + (field.empty() ? "" : "." + field);
+  bool is_named = construct_.loop.names_element && inside == construct_.loop.counter_name;
+  return (is_named ? inside : base + "[" + inside + "]") + (field.empty() ? "" : "." + field);
 }
 
 std::string Wording::place(const Access& access) const {

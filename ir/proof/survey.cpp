@@ -98,12 +98,16 @@ const Summary& Survey::summary(FunctionId id) {
   return summary;
 }
 
+void Survey::reach(FunctionId function, std::vector<FunctionId>& pending) {
+  if (!uses_->is_reached[function]) pending.push_back(function);
+  uses_->is_reached[function] = true;
+}
+
 void Survey::note_use(const Instruction& instruction, Site site, std::vector<FunctionId>& pending) {
   if (instruction.op == Op::call_value) uses_->value_calls[instruction.subject].push_back(site);
   if (!(info(instruction.op).fields & OpInfo::callee) || !module_[instruction.callee()].has_body()) return;
   FunctionId used = instruction.callee();
-  if (!uses_->is_reached[used]) pending.push_back(used);
-  uses_->is_reached[used] = true;
+  reach(used, pending);
   if (is_direct_call(instruction.op)) uses_->calls[used].push_back(site);
   if (instruction.op == Op::closure) uses_->closures[used].push_back(site);
   // An outlined block has no signature.
@@ -118,13 +122,15 @@ Survey::Uses& Survey::uses() {
   uses_ = std::make_unique<Uses>();
   uses_->is_reached.assign(module_.function_count(), false);
   uses_->is_value.assign(module_.function_count(), false);
-  uses_->is_reached[module_.main] = true;
-  for (std::vector<FunctionId> pending{module_.main}; !pending.empty();) {
+  std::vector<FunctionId> pending;
+  reach(module_.main, pending);
+  for (FunctionId id : module_.source_notes.loop_holders) reach(id, pending);
+  while (!pending.empty()) {
     FunctionId id = pending.back();
     pending.pop_back();
     const Function& function = module_[id];
     for (Value value : IdRange<Value>(function.value_count())) {
-      if (function[value].block == Block::none || has(function[value].op, OpInfo::pure) || skips(id, value)) continue;
+      if (function[value].block == Block::none || skips(id, value)) continue;
       note_use(function[value], {id, value}, pending);
       for (Value operand : function.operands(value))
         if (function[operand].block == Block::none) note_use(function[operand], {id, value}, pending);

@@ -69,7 +69,7 @@ public:
   const Summary& summary(FunctionId function);
   const Guards& guards(FunctionId function);
 
-  // These speak of what `main` reaches.
+  // These speak of what `main` and the user's loops reach.
   bool reaches(FunctionId function) { return uses().is_reached[function]; }
   const std::vector<Site>& calls(FunctionId function) { return uses().calls[function]; }
   const std::vector<Site>& closures(FunctionId function) { return uses().closures[function]; }
@@ -90,6 +90,7 @@ private:
   bool is_in_contract(FunctionId function, Value value) const;
   Effects effects_of(const Function& function, Value value);
   Uses& uses();
+  void reach(FunctionId function, std::vector<FunctionId>& pending);
   void note_use(const Instruction& instruction, Site site, std::vector<FunctionId>& pending);
 
   const Module& module_;

@@ -105,7 +105,7 @@ void Wording::add_hints(Diagnostic& error, const Refusal& refusal) const {
                         {name(access->object)}));
       else if (is_number && refusal.reason == Reason::common_place)
         error.hint("combine the values in a variable with 'reduction(+: total)', and store that after the loop");
-      if (is_own_loop && !access->activation->function.in_library)
+      if (is_own_loop && !access->activation->function.in_library && !construct_.loop.names_element)
         error.hint(fill("an iteration may change its own elements: A[{}], or A[{} * w + j] for j in 0..w",
                         {counter, counter}));
       break;
