@@ -192,6 +192,7 @@ private:
     CallGraph calls(module_, roots());
     program_.calls = &calls;
     module_.emission_order = calls.bottom_up();
+    reports_.resize(module_.function_count());
     for (FunctionId id : module_.functions())
       if (module_[id].has_body() && !calls.reaches(id)) module_[id].discard_body();
     Crew(uint32_t(calls.bottom_up().size()), calls.size()).run([&](uint32_t number, uint32_t) {
