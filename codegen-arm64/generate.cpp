@@ -44,9 +44,8 @@ ir::Target describe_target() {
           .index_with_offset = false};
 }
 
-object::Program generate(const ir::Module& module, const Options& options) {
-  Stages stages(options.target == Target::arm64_macos ? apple_arm64 : aapcs64);
-  return regalloc::compile_module(module, stages, {options.optimise, options.verify});
+object::Program generate(const ir::Module& module, Target target, const regalloc::Options& options) {
+  return regalloc::compile_module(module, Stages(target == Target::arm64_macos ? apple_arm64 : aapcs64), options);
 }
 
 }  // namespace c0n::arm64

@@ -4,24 +4,17 @@
 #include <optional>
 #include <string>
 
-#include "ir/module.h"
 #include "ir/target.h"
-#include "object/code.h"
+#include "regalloc/compile.h"
 #include "support/sources.h"
 #include "support/target.h"
 
 namespace c0n::arm64 {
 
-struct Options {
-  Target target = Target::aarch64_linux;
-  bool optimise = true;
-  bool verify = false;  // check each allocation; a fault is an internal error
-};
-
 ir::Target describe_target();
 
 // Compiles Module::emission_order. The program holds views of the module's names and strings.
-object::Program generate(const ir::Module& module, const Options& options);
+object::Program generate(const ir::Module& module, Target target, const regalloc::Options& options);
 
 // The program's bytes in assembler syntax, between the source lines they came from. Nothing if Capstone cannot be
 // loaded.

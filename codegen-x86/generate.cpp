@@ -2,27 +2,27 @@
 
 #include "codegen-x86/emit/emitter.h"
 #include "codegen-x86/select/selector.h"
-#include "regalloc/compile.h"
 
 namespace c0n::x86 {
 namespace {
 
 class Stages final : public regalloc::Target {
 public:
-  explicit Stages(const Options& options) : options_(options) {}
+  Stages(CpuLevel cpu, bool verify) : cpu_(cpu), verify_(verify) {}
 
-  const regalloc::Convention& convention() const override { return convention_for(options_.cpu); }
+  const regalloc::Convention& convention() const override { return convention_for(cpu_); }
   std::unique_ptr<regalloc::Selector> make_selector(const ir::Module& module,
                                                     const regalloc::Symbols& symbols) const override {
-    return std::make_unique<Selector>(module, symbols, options_.cpu);
+    return std::make_unique<Selector>(module, symbols, cpu_);
   }
   std::unique_ptr<regalloc::Emitter> make_emitter(const ir::Module& module,
                                                   const regalloc::Symbols& symbols) const override {
-    return std::make_unique<Emitter>(module, symbols, options_.cpu, options_.verify);
+    return std::make_unique<Emitter>(module, symbols, cpu_, verify_);
   }
 
 private:
-  Options options_;
+  CpuLevel cpu_;
+  bool verify_;
 };
 
 }  // namespace
@@ -38,8 +38,8 @@ ir::Target describe_target(CpuLevel cpu) {
   return target;
 }
 
-object::Program generate(const ir::Module& module, const Options& options) {
-  return regalloc::compile_module(module, Stages(options), {options.optimise, options.verify});
+object::Program generate(const ir::Module& module, CpuLevel cpu, const regalloc::Options& options) {
+  return regalloc::compile_module(module, Stages(cpu, options.verify), options);
 }
 
 }  // namespace c0n::x86

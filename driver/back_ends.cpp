@@ -6,30 +6,30 @@
 namespace c0n::driver {
 namespace {
 
+regalloc::Options effort(const Options& options) {
+  return {.optimise = options.pipeline.optimise, .verify = options.pipeline.verify};
+}
+
 constexpr BackEnd x86_back_end = {
     [](const Options& options) { return x86::describe_target(options.cpu); },
     [](const ir::Module& module, const Options& options) {
-      return x86::generate(
-          module, {.cpu = options.cpu, .optimise = options.pipeline.optimise, .verify = options.pipeline.verify});
+      return x86::generate(module, options.cpu, effort(options));
     },
-    [](const object::Program& program, const Sources& sources, const Options&) {
-      return x86::listing(program, sources);
-    },
+    x86::listing,
+    "libzydis4.0",
 };
 
 constexpr BackEnd arm64_back_end = {
     [](const Options&) { return arm64::describe_target(); },
     [](const ir::Module& module, const Options& options) {
-      return arm64::generate(
-          module, {.target = options.target, .optimise = options.pipeline.optimise, .verify = options.pipeline.verify});
+      return arm64::generate(module, options.target, effort(options));
     },
-    [](const object::Program& program, const Sources& sources, const Options&) {
-      return arm64::listing(program, sources);
-    },
+    arm64::listing,
+    "libcapstone4",
 };
 
 }  // namespace
 
-const BackEnd* back_end_for(Target target) { return target == Target::x86_64_linux ? &x86_back_end : &arm64_back_end; }
+const BackEnd& back_end_for(Target target) { return target == Target::x86_64_linux ? x86_back_end : arm64_back_end; }
 
 }  // namespace c0n::driver

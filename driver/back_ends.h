@@ -12,10 +12,10 @@ struct BackEnd {
   ir::Target (*describe)(const Options&);
   object::Program (*generate)(const ir::Module&, const Options&);
   // Nothing if the disassembler is not installed.
-  std::optional<std::string> (*listing)(const object::Program&, const Sources&, const Options&);
+  std::optional<std::string> (*listing)(const object::Program&, const Sources&);
+  std::string_view disassembler;  // its Debian package
 };
 
-// Null if there is none.
-const BackEnd* back_end_for(Target target);
+const BackEnd& back_end_for(Target target);
 
 }  // namespace c0n::driver

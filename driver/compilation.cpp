@@ -76,10 +76,9 @@ int Compilation::run() {
 
 bool Compilation::choose_target() {
   std::optional<EmbeddedRuntime> runtime = embedded_runtime(options_.target);
-  back_end_ = back_end_for(options_.target);
-  if (!runtime || !back_end_)
-    return check(fill("this c0n was built without the target {}", {name_of(options_.target)}));
+  if (!runtime) return check(fill("this c0n was built without the target {}", {name_of(options_.target)}));
   runtime_ = *runtime;
+  back_end_ = &back_end_for(options_.target);
   return true;
 }
 
@@ -155,9 +154,9 @@ object::Program Compilation::generate() {
 }
 
 void Compilation::list(const object::Program& program) {
-  std::optional<std::string> listing = back_end_->listing(program, sources_, options_);
-  if (check(listing ? "" : "--emit=asm needs the Zydis disassembler (libZydis.so.4.0), which is not installed"))
-    write_text(*listing);
+  std::optional<std::string> listing = back_end_->listing(program, sources_);
+  if (listing) return write_text(*listing);
+  check(fill("--emit=asm needs the disassembler {}, which is not installed", {back_end_->disassembler}));
 }
 
 object::Unit Compilation::assemble(const object::Program& program) {

@@ -3,18 +3,10 @@
 
 #include <memory>
 
+#include "regalloc/emitter.h"
 #include "regalloc/select/selector.h"
 
 namespace c0n::regalloc {
-
-// A target's last stage.
-class Emitter {
-public:
-  virtual ~Emitter() = default;
-  virtual object::FunctionCode emit_function(ir::FunctionId id, const Function& function) = 0;
-  // Defines Symbols::refill. It is asked for last, and only if some function refers to it.
-  virtual object::FunctionCode emit_refill() = 0;
-};
 
 // Each thread makes one selector and one emitter.
 class Target {
@@ -27,7 +19,7 @@ public:
 
 struct Options {
   bool optimise = true;  // or else loops get no special care
-  bool verify = false;   // a fault in an allocation is then an internal error
+  bool verify = false;   // a fault in an allocation or an encoding is then an internal error
 };
 
 object::Program compile_module(const ir::Module& module, const Target& target, const Options& options);

@@ -22,6 +22,8 @@ enum class Virtual : uint32_t { none = UINT32_MAX };
 constexpr Virtual spare_value = Virtual(0);
 // Blocks are numbered in the order of allocation, in which a block comes after all that dominate it.
 enum class Block : uint32_t { entry = 0, none = UINT32_MAX };
+// A place in the emitted code. The first ones are the blocks, by number.
+enum class Label : uint32_t { none = UINT32_MAX };
 
 // A constant has no definition. It is made again wherever it is needed, and so is never stored.
 enum class ConstantKind : uint8_t {

@@ -15,9 +15,7 @@ abi::Operand describe(const Argument& argument, int sign = 1) {
 }  // namespace
 
 object::FunctionCode Emitter::emit_function(ir::FunctionId id, const regalloc::Function& function) {
-  source_ = &module_[id];
-  function_ = &function;
-  do emit_body(id);
+  do emit_body(id, function);
   while (!encoder_.finish());
   script_.steps.clear();
   script_.tests.clear();
@@ -26,11 +24,9 @@ object::FunctionCode Emitter::emit_function(ir::FunctionId id, const regalloc::F
   return recorder_.code();
 }
 
-void Emitter::emit_body(ir::FunctionId id) {
-  recorder_.start(source_, regalloc::Symbols::code(id));
+void Emitter::emit_body(ir::FunctionId id, const regalloc::Function& function) {
+  start_function(id, function);
   encoder_.restart(function_->blocks.size());
-  rare_paths_.clear();
-  block_ = Block::none;
   plan_frame();
   // The runtime calls `main` with x28 in place.
   if (source_->linkage == ir::Linkage::entry && id != module_.main) emit_entry_thunk();
@@ -39,12 +35,7 @@ void Emitter::emit_body(ir::FunctionId id) {
 }
 
 void Emitter::emit_block(size_t position) {
-  std::span<const Block> rest = std::span(function_->layout).subspan(position);
-  std::span<const Block> predecessors = function_->predecessors(rest[0]);
-  if (predecessors.size() != 1 || predecessors[0] != block_) comparison_.reset();
-  block_ = rest[0];
-  next_block_ = rest.size() > 1 ? rest[1] : Block::none;
-
+  if (!enter_block(position)) comparison_.reset();
   const regalloc::BlockData& block = function_->blocks[block_];
   encoder_.bind(Label(block_));
   assume_frame(block.framed_on_entry);
@@ -118,8 +109,7 @@ Step Emitter::step_of(const Instruction& instruction, uint32_t number) const {
 void Emitter::emit_steps(const Instruction& instruction) {
   for (uint32_t number = 0; number < instruction.variant; ++number) {
     Step step = within_reach(step_of(instruction, number));
-    if (number == 0 && instruction.access != ir::Value::none)
-      recorder_.note_site(encoder_.offset(), recorder_.site_of(instruction.access));
+    if (number == 0) note_access(encoder_.offset(), instruction);
     put(step);
   }
 }
@@ -132,13 +122,9 @@ Test Emitter::emit_test(const Instruction& instruction) {
 }
 
 void Emitter::emit_branch(Test test) {
-  std::span<const Block> choices = function_->successors(block_);
-  const regalloc::BlockData& first = function_->blocks[choices[0]];
-  const regalloc::BlockData& second = function_->blocks[choices[1]];
-  bool takes_second =
-      first.destination == next_block_ || (second.destination != next_block_ && second.frequency > first.frequency);
-  encoder_.branch(takes_second ? negated(test) : test, label_of(choices[takes_second]));
-  jump_to(choices[!takes_second]);
+  auto [taken, other, is_negated] = plan_branch();
+  encoder_.branch(is_negated ? negated(test) : test, label_of(taken));
+  jump_to(other);
 }
 
 void Emitter::emit_check(const Instruction& instruction) {
@@ -176,7 +162,7 @@ void Emitter::emit_clear(const Step& step) {
 }
 
 void Emitter::jump_to(Block block) {
-  if (function_->blocks[block].destination != next_block_) encoder_.branch({}, label_of(block));
+  if (!is_next(block)) encoder_.branch({}, label_of(block));
 }
 
 // Leaves out a comparison whose outcome is still in the flags. Only the first two arguments are ever written.

@@ -9,8 +9,8 @@
 
 #include "codegen-arm64/emit/encoder.h"
 #include "codegen-arm64/machine.h"
-#include "regalloc/compile.h"
-#include "regalloc/recorder.h"
+#include "regalloc/emitter.h"
+#include "regalloc/select/convention.h"
 
 namespace c0n::arm64 {
 
@@ -18,26 +18,14 @@ class Emitter final : public regalloc::Emitter {
 public:
   Emitter(const ir::Module& module, const regalloc::Symbols& symbols, const regalloc::Convention& convention,
           Script& script)
-      : module_(module), symbols_(symbols), convention_(convention), script_(script), recorder_(module) {}
+      : regalloc::Emitter(module, symbols), convention_(convention), script_(script) {}
 
   object::FunctionCode emit_function(ir::FunctionId id, const regalloc::Function& function) override;
   object::FunctionCode emit_refill() override;
 
 private:
-  using Block = regalloc::Block;
-  using Instruction = regalloc::Instruction;
-
-  // Code that is hardly ever run, and so goes after all blocks.
-  struct RarePath {
-    const Instruction* instruction;
-    Label start;
-    Label resume;  // `none` for a failed check
-    bool framed;
-    object::Site site;
-  };
-
   // emitter.cpp
-  void emit_body(ir::FunctionId id);
+  void emit_body(ir::FunctionId id, const regalloc::Function& function);
   void emit_block(size_t position);
   void emit_instruction(const Instruction& instruction);
   Register register_for(Register stand_in, const Instruction& instruction) const;
@@ -48,7 +36,6 @@ private:
   void emit_check(const Instruction& instruction);
   void emit_blend(const Step& step);
   void emit_clear(const Step& step);
-  Label label_of(Block block) const { return Label(function_->blocks[block].destination); }
   void jump_to(Block block);
   void put(const Step& step);
   void put(Mnemonic mnemonic, Argument a = {}, Argument b = {}, Argument c = {}, Argument d = {}) {
@@ -86,24 +73,11 @@ private:
   void emit_rare_path(const RarePath& path);
   void emit_refill_call(const RarePath& path);
 
-  const ir::Module& module_;
-  const regalloc::Symbols& symbols_;
   const regalloc::Convention& convention_;
   Script& script_;
-  regalloc::Recorder recorder_;
   Encoder encoder_;
 
-  const ir::Function* source_ = nullptr;
-  const regalloc::Function* function_ = nullptr;
-  uint32_t local_bytes_ = 0;  // with padding
-  uint32_t thunk_bytes_ = 0;  // what an entry thunk puts between the frame and the parameters on the stack
-  std::vector<RarePath> rare_paths_;
-
-  Block block_ = Block::none;
-  Block next_block_ = Block::none;
-  bool framed_ = false;
-  uint32_t depth_ = 0;              // how far sp is below its value on entry
-  uint32_t saved_now_ = 0;          // as in object::UnwindRow
+  uint32_t thunk_bytes_ = 0;        // what an entry thunk puts between the frame and the parameters on the stack
   std::optional<Step> comparison_;  // that the flags still describe
 };
 

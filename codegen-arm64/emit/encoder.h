@@ -7,11 +7,11 @@
 #include <vector>
 
 #include "codegen-arm64/instruction.h"
-#include "support/table.h"
+#include "regalloc/machine.h"
 
 namespace c0n::arm64 {
 
-enum class Label : uint32_t { none = UINT32_MAX };
+using regalloc::Label;
 
 class Encoder {
 public:

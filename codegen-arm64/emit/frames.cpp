@@ -36,8 +36,7 @@ void Emitter::plan_frame() {
   list_saved(recorder_.code(), record, record_bytes);
   list_saved(recorder_.code(), saved, record_bytes + saved_bytes(saved));
   local_bytes_ = aligned(function_->frame.local_bytes);
-  framed_ = false;
-  depth_ = saved_now_ = thunk_bytes_ = 0;
+  thunk_bytes_ = 0;
 }
 
 // For code that is reached by a jump.

@@ -9,13 +9,10 @@ using regalloc::ConstantKind;
 using regalloc::VirtualInfo;
 
 object::FunctionCode Emitter::emit_function(ir::FunctionId id, const regalloc::Function& function) {
-  source_ = &module_[id];
-  function_ = &function;
-  recorder_.start(source_, regalloc::Symbols::code(id));
+  start_function(id, function);
   encoder_.restart();
   jumps_.restart(function.blocks.size());
-  rare_paths_.clear();
-  block_ = loop_last_ = Block::none;
+  loop_last_ = Block::none;
   plan_frame();
   find_dirty_uppers();
 
@@ -27,13 +24,8 @@ object::FunctionCode Emitter::emit_function(ir::FunctionId id, const regalloc::F
 }
 
 void Emitter::emit_block(size_t position) {
-  const std::vector<Block>& layout = function_->layout;
-  Block previous = std::exchange(block_, layout[position]);
-  next_block_ = position + 1 < layout.size() ? layout[position + 1] : Block::none;
+  if (!enter_block(position)) flags_.kind = KnownFlags::nothing;
   const regalloc::BlockData& block = function_->blocks[block_];
-  if (block.predecessors.size() != 1 || function_->predecessors(block_)[0] != previous)
-    flags_.kind = KnownFlags::nothing;
-
   if (block.last_in_loop != Block::none && loop_last_ == Block::none) {
     loop_last_ = block.last_in_loop;
     jumps_.align_loop(loop_end_ = jumps_.make_label());
@@ -174,13 +166,7 @@ Emitter::Arguments Emitter::arguments_of(const Instruction& instruction) {
 }
 
 void Emitter::jump_to(Block block) {
-  if (function_->blocks[block].destination != next_block_) jumps_.jump(label_of(block));
-}
-
-// Call this just before the instruction that touches memory.
-void Emitter::note_fault(const Instruction& instruction) {
-  if (instruction.access != ir::Value::none)
-    recorder_.note_site(encoder_.offset(), recorder_.site_of(instruction.access));
+  if (!is_next(block)) jumps_.jump(label_of(block));
 }
 
 void Emitter::forget_flags_about(Register reg) {

@@ -8,19 +8,16 @@
 #include <array>
 
 #include "codegen-x86/emit/jumps.h"
-#include "regalloc/compile.h"
-#include "regalloc/recorder.h"
+#include "regalloc/emitter.h"
 
 namespace c0n::x86 {
 
 class Emitter final : public regalloc::Emitter {
 public:
   Emitter(const ir::Module& module, const regalloc::Symbols& symbols, CpuLevel cpu, bool validate)
-      : module_(module),
-        symbols_(symbols),
+      : regalloc::Emitter(module, symbols),
         registers_(convention_for(cpu).registers),
         has_avx_(cpu >= CpuLevel::v3),
-        recorder_(module),
         encoder_(recorder_.code().relocations, has_avx_, validate),
         jumps_(encoder_) {}
 
@@ -28,18 +25,8 @@ public:
   object::FunctionCode emit_refill() override;
 
 private:
-  using Block = regalloc::Block;
-  using Instruction = regalloc::Instruction;
   using Arguments = std::span<Argument>;
 
-  // Code that is hardly ever run, and so goes after all blocks.
-  struct RarePath {
-    const Instruction* instruction;
-    Label start;
-    Label resume;
-    bool framed;
-    object::Site site;
-  };
   // What the flags are known to describe. A result counts as compared with zero, but only for its zero and sign flags.
   struct KnownFlags {
     enum Kind : uint8_t { nothing, comparison, result } kind = nothing;
@@ -56,9 +43,8 @@ private:
   void store_constant(const Argument& slot, const regalloc::VirtualInfo& constant);
   Argument home_of(regalloc::Virtual value, uint32_t size) const;
   Arguments arguments_of(const Instruction& instruction);
-  Label label_of(Block block) const { return Label(function_->blocks[block].destination); }
   void jump_to(Block block);
-  void note_fault(const Instruction& instruction);
+  void note_fault(const Instruction& instruction) { note_access(encoder_.offset(), instruction); }
   void forget_flags_about(Register reg);
 
   // instructions.cpp
@@ -93,27 +79,14 @@ private:
   RarePath& add_rare_path(const Instruction& instruction, Flags flags);
   void emit_rare_path(const RarePath& path);
 
-  const ir::Module& module_;
-  const regalloc::Symbols& symbols_;
   regalloc::RegisterFile registers_;
   bool has_avx_;
-  regalloc::Recorder recorder_;
   Encoder encoder_;
   Jumps jumps_;
 
-  const ir::Function* source_ = nullptr;
-  const regalloc::Function* function_ = nullptr;
-  uint32_t local_bytes_ = 0;  // with padding
-  std::vector<RarePath> rare_paths_;
   Table<Block, uint8_t> enters_with_dirty_uppers_;
-
-  Block block_ = Block::none;
-  Block next_block_ = Block::none;
   Block loop_last_ = Block::none;  // of the aligned loop that is open
   Label loop_end_ = Label::none;
-  bool framed_ = false;
-  uint32_t depth_ = 0;      // how far sp is below the return address
-  uint32_t saved_now_ = 0;  // as in object::UnwindRow
   bool has_dirty_uppers_ = false;
   KnownFlags flags_;
   bool spares_flags_ = false;  // the coming instruction may well use them again

@@ -21,8 +21,6 @@ void Emitter::plan_frame() {
   for (Register reg : frame.saved) recorder_.code().saved_registers.push_back({dwarf_number(reg), pushed += 8});
   local_bytes_ = frame.local_bytes;
   if (frame.makes_calls && !is_aligned_for_call(pushed + local_bytes_)) local_bytes_ += 8;
-  framed_ = false;
-  depth_ = saved_now_ = 0;
 }
 
 // For code that is reached by a jump.

@@ -217,15 +217,8 @@ Flags Emitter::emit_comparison(const Instruction& instruction, Arguments argumen
 }
 
 void Emitter::emit_branch(Flags flags) {
-  Block taken = function_->successors(block_)[0];
-  Block other = function_->successors(block_)[1];
-  auto is_next = [&](Block block) { return function_->blocks[block].destination == next_block_; };
-  // Where neither follows, the likelier one is reached by a single jump.
-  if (is_next(taken) || (!is_next(other) && function_->blocks[other].frequency > function_->blocks[taken].frequency)) {
-    std::swap(taken, other);
-    flags = negated(flags);
-  }
-  jumps_.jump_if(flags, label_of(taken));
+  auto [taken, other, is_negated] = plan_branch();
+  jumps_.jump_if(is_negated ? negated(flags) : flags, label_of(taken));
   jump_to(other);
 }
 

@@ -8,7 +8,7 @@
 
 namespace c0n::x86 {
 
-enum class Label : uint32_t { none = UINT32_MAX };
+using regalloc::Label;
 
 class Jumps {
 public:

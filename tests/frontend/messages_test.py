@@ -7,7 +7,7 @@ from harness import ROOT
 
 FOLDERS = ("support", "frontend", "driver", "ir/proof")
 # These need a machine or a build that lacks something.
-UNREACHABLE = ("this c0n was built without", "--emit=asm needs the Zydis")
+UNREACHABLE = ("this c0n was built without", "--emit=asm needs the disassembler")
 REPORTER = re.compile(r"\b(?:error|warning|complain|fail|hint|note|refuse|forbid|check|expected|mismatch)\(")
 PIECE = re.compile(r"""(?:"(?:\\.|[^"\\])*"\s*)+|'(?:\\.|[^'\\])'|//.*|[()]""")
 
