@@ -222,8 +222,16 @@ private:
     return unchanged;
   }
 
+  bool are_opposite_orders() const {
+    Condition condition = function_[a_].condition;
+    return op_of(b_) == Op::compare && (condition == Condition::lt || condition == Condition::gt) &&
+           function_[b_].condition == swapped(condition) && input(a_, 0) == input(b_, 0) &&
+           input(a_, 1) == input(b_, 1) && is_integer(build_.type_of(input(a_, 0)));
+  }
+
   // Two bounds on one value are one unsigned comparison.
   Value fold_between(bool inside) {
+    if (!inside && are_opposite_orders()) return build_.compare(Condition::ne, input(a_, 0), input(a_, 1));
     auto first = constant_of(Op::compare, a_);
     auto second = constant_of(Op::compare, b_);
     if (!first || !second || input(a_, 0) != input(b_, 0) || build_.type_of(input(a_, 0)) != Type::i32)

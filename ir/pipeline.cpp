@@ -9,6 +9,7 @@
 #include "ir/analysis/side_effects.h"
 #include "ir/opt/pass_runner.h"
 #include "ir/opt/passes.h"
+#include "ir/opt/predicate.h"
 #include "ir/opt/specialise.h"
 #include "ir/opt/summary.h"
 #include "support/crew.h"
@@ -18,6 +19,7 @@ namespace c0n::ir {
 namespace {
 
 constexpr int most_inlining_rounds = 4;
+constexpr int most_overlap_rounds = 2;
 constexpr int most_splitting_rounds = 3;
 constexpr int most_unswitching_rounds = 3;
 constexpr int deepest_nest = 3;  // that is taken apart from within
@@ -48,10 +50,11 @@ void prepare(PassRunner& run) {
   }
   for (int round = 0; round < most_splitting_rounds && run(split_objects); ++round) clean_up(run);
   bool recurses = (*run.context.program.calls)[run.context.id].recursive;
-  if (recurses && run(inline_overlapping_recursion)) clean_up(run);
+  for (int round = 0; recurses && round < most_overlap_rounds && run(inline_overlapping_recursion); ++round)
+    clean_up(run);
   if (recurses && run(loop_tail_calls)) clean_up(run);
   if (run(convert_ifs)) tidy(run);
-  if (!recurses) return;
+  if (!recurses || has_descent(run.context)) return;
   if (run(inline_recursion)) clean_up(run);
   if (run(inline_base_cases)) clean_up(run);
 }
@@ -61,6 +64,7 @@ void optimise_loops(PassRunner& run) {
     run(form_loops);
     return run(pass);
   };
+  if (on_loops(test_flags_early)) clean_up(run);
   for (int round = 0; round < deepest_nest && on_loops(unroll_short_loops); ++round) {
     clean_up(run);
     if (run(split_objects)) clean_up(run);
@@ -93,7 +97,9 @@ void optimise_loops(PassRunner& run) {
   on_loops(reduce_strength);
   on_loops(unroll_loops);
   on_loops(simplify_addresses);
+  run(join_tests);
   on_loops(rotate_loops);
+  run(merge_descents);
   run(split_returns);
   clean_up(run);
 }
@@ -101,6 +107,8 @@ void optimise_loops(PassRunner& run) {
 void finish(PassRunner& run, bool optimising) {
   if (optimising) {
     if (run.context.flow().loops().empty()) {
+      bool straightened = run(join_tests);
+      if (run(merge_descents) || straightened) clean_up(run);
       run(split_returns);
       run(reduce_divisions);
     } else {

@@ -17,6 +17,8 @@ struct Diamond {
 };
 
 std::optional<Diamond> diamond_at(const Function& function, Block fork);
+// The one that the fork would have if its ways were these.
+std::optional<Diamond> diamond_of(const Function& function, Block fork, Block if_true, Block if_false);
 
 // The condition of the block's branch, as 0 or 1.
 Value condition_of(Builder& build, Block block);

@@ -38,9 +38,9 @@ private:
   // Such a load can read zeros instead, as in `p == NULL ? 0 : p->height`.
   bool is_null_guarded(const Instruction& load, Block fork) const {
     const Instruction& test = function_.terminator(fork);
-    return load.op == Op::load && function_.resolve(test.inputs[0]) == load.inputs[0] &&
-           function_.is_constant(test.inputs[1], 0) && uint32_t(load.offset) + 8 <= abi::null_guard &&
-           load.memory_class() != MemoryClass::runtime;
+    return load.op == Op::load && load.block == function_[fork].successors[test.condition == Condition::eq] &&
+           function_.resolve(test.inputs[0]) == load.inputs[0] && function_.is_constant(test.inputs[1], 0) &&
+           uint32_t(load.offset) + 8 <= abi::null_guard && load.memory_class() != MemoryClass::runtime;
   }
 
   int cost_of(Value value, Block fork) {
@@ -113,22 +113,29 @@ private:
     auto diamond = diamond_at(function_, fork);
     if (!diamond || cost_of(*diamond) > budget) return false;
     Value branch = function_[fork].last;
+    SmallVector<Value, 4> guarded_loads;  // which give 0 on the other way
     for (int side : {0, 1}) {
       if (!diamond->has_arm(side)) continue;
       for (Value value : function_.instructions(diamond->sides[side])) {
         if (function_[value].op == Op::jump) break;
+        bool is_guarded = is_null_guarded(function_[value], fork);
         function_.move_before(value, branch);
-        if (!is_null_guarded(function_[value], fork)) continue;
+        if (!is_guarded) continue;
         build_.move_before(value);
         Value base = function_[value].inputs[0];
         base = build_.select(build_.compare(Condition::eq, base, build_.null()), build_.zeros(), base);
         function_[value].inputs[0] = base;
+        guarded_loads.push_back(value);
       }
     }
     build_.move_before(branch);
     Value condition = condition_of(build_, fork);
     for (Value phi : function_.phis(diamond->join)) {
-      Value chosen = build_.select(condition, incoming(*diamond, phi, 0), incoming(*diamond, phi, 1));
+      Value choices[] = {incoming(*diamond, phi, 0), incoming(*diamond, phi, 1)};
+      for (int side : {0, 1})
+        if (guarded_loads.contains(choices[side]) && function_.is_constant(choices[1 - side], 0))
+          choices[1 - side] = choices[side];
+      Value chosen = build_.select(condition, choices[0], choices[1]);
       function_.incoming(phi, diamond->sides[0]) = chosen;
     }
     keep_only_successor(function_, fork, function_[fork].successors[0]);

@@ -24,11 +24,14 @@ bool loop_tail_calls(Context& context);
 bool split_objects(Context& context);
 bool allocate_on_stack(Context& context);
 bool convert_ifs(Context& context);
+bool join_tests(Context& context);
+bool merge_descents(Context& context);
 bool split_returns(Context& context);
 bool make_jump_tables(Context& context);
 bool reduce_divisions(Context& context);
 
 bool form_loops(Context& context);
+bool test_flags_early(Context& context);
 bool reassociate(Context& context);
 bool hoist_invariants(Context& context);
 bool close_forms(Context& context);

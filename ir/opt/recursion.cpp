@@ -15,6 +15,7 @@ namespace c0n::ir {
 namespace {
 
 constexpr uint32_t largest_growth = 130;
+constexpr uint32_t largest_overlapping_growth = 200;
 constexpr size_t most_base_cases = 8;
 constexpr int longest_way = 8;  // in instructions, to the test and from there to the return
 
@@ -31,8 +32,8 @@ std::vector<Value> own_calls(const Context& context) {
   return calls;
 }
 
-bool expand_whole(Context& context, std::span<const Value> calls) {
-  if (calls.empty() || calls.size() * code_size(context.function) > largest_growth) return false;
+bool expand_whole(Context& context, std::span<const Value> calls, uint32_t growth) {
+  if (calls.empty() || calls.size() * code_size(context.function) > growth) return false;
   Function body = context.function;
   Inliner inliner(context.function);
   for (Value call : calls)
@@ -75,7 +76,7 @@ Value keep_base_case(Function& stub, FunctionId id, Block fork, Block general_ca
 
 }  // namespace
 
-bool inline_recursion(Context& context) { return expand_whole(context, own_calls(context)); }
+bool inline_recursion(Context& context) { return expand_whole(context, own_calls(context), largest_growth); }
 
 // The calls of `f(n - 1) + f(n - 2)` have calls in common, which `simplify` merges once they stand side by side.
 bool inline_overlapping_recursion(Context& context) {
@@ -86,7 +87,7 @@ bool inline_overlapping_recursion(Context& context) {
     for (Value argument : function.operands(call))
       if (Value base = as_sum(function, argument).base; base == Value::none || function[base].op != Op::parameter)
         return false;
-  return expand_whole(context, calls);
+  return expand_whole(context, calls, largest_overlapping_growth);
 }
 
 bool inline_base_cases(Context& context) {

@@ -154,7 +154,23 @@ private:
     return parts_.ranges ? ranges_.decide(test.condition, a, b) : decide(function_, test.condition, a, b);
   }
 
+  // `n - 1 < 2` becomes `n < 3`, so that the base cases of an inlined recursion can decide each other.
+  void compare_parameter_itself(Value branch) {
+    auto [base, addend] = as_sum(function_, function_[branch].inputs[0]);
+    auto limit = function_.constant_bits(function_[branch].inputs[1]);
+    if (addend == 0 || !limit || base == Value::none || function_[base].op != Op::parameter ||
+        function_[base].type != Type::i32 || is_unsigned(function_[branch].condition))
+      return;
+    Interval whole = Interval::whole(Type::i32);
+    if (!Interval{ranges_[base].low + addend, ranges_[base].high + addend}.within(whole) ||
+        !whole.contains(*limit - addend))
+      return;
+    Value moved = build_.i32(*limit - addend);
+    function_[branch].inputs = Builder::inputs(base, moved);
+  }
+
   void visit(Value value) {
+    if (function_[value].op == Op::branch && parts_.ranges) compare_parameter_itself(value);
     const Instruction& instruction = function_[value];
     switch (instruction.op) {
       case Op::branch:
@@ -238,6 +254,7 @@ private:
     if (function_[to].predecessors.size() == 1) return;
     size_t mark = ranges_.mark();
     ranges_.assume_edge(from, to);
+    if (flow_.is_header(to) && parts_.ranges) settle_selects(from, to);
     ranges_.feed_phis(from, to);
     if (parts_.thread_jumps && can_thread(function_, flow_, from, to)) {
       const Instruction& test = function_.terminator(to);
@@ -248,6 +265,17 @@ private:
           decided_.push_back({from, to, function_[to].successors[*outcome ? 0 : 1]});
     }
     ranges_.forget_since(mark);
+  }
+
+  // What a search records when it finds something stays as it was on the way round.
+  void settle_selects(Block from, Block to) {
+    for (Value phi : function_.phis(to)) {
+      const Instruction& choice = function_[function_.resolve(function_.incoming(phi, from))];
+      if (choice.op != Op::select || is_vector(choice.type)) continue;
+      const Instruction& test = function_[function_.resolve(choice.inputs[0])];
+      if (auto outcome = test.op == Op::compare ? outcome_of(test) : std::nullopt)
+        function_.incoming(phi, from) = function_.resolve(choice.inputs[*outcome ? 1 : 2]);
+    }
   }
 
   Value value_on_edge(Block from, Block to, Value value) const {

@@ -7,7 +7,7 @@
 
 #include "ir/analysis/side_effects.h"
 #include "ir/edit.h"
-#include "ir/fold.h"
+
 #include "ir/opt/loop/linear.h"
 #include "ir/opt/passes.h"
 #include "runtime/abi.h"
@@ -57,14 +57,13 @@ public:
 private:
   bool forward(Value store) {
     Place stored = place_of(function_[store]);
-    Sum later = as_sum(function_, stored.index);
+
     auto stride = linear_.constant_stride(stored.index);
     for (Value load : early_loads_) {
       if (!stride || function_[load].op != Op::load) continue;
       Place loaded = place_of(function_[load]);
-      Sum earlier = as_sum(function_, loaded.index);
-      if (loaded.base != stored.base || loaded.memory != stored.memory || earlier.base != later.base ||
-          earlier.addend + *stride != later.addend)
+      if (loaded.base != stored.base || loaded.memory != stored.memory ||
+          constant_difference(function_, stored.index, loaded.index) != stride)
         continue;
       if (uint32_t(loaded.offset) + 8 > abi::null_guard) continue;
       // If the loop does not run, the first element may not exist.

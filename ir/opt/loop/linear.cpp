@@ -1,5 +1,7 @@
 #include "ir/opt/loop/linear.h"
 
+#include <algorithm>
+
 #include "ir/evaluate.h"
 
 namespace c0n::ir {
@@ -66,6 +68,37 @@ Value LinearValues::stride(Builder& build, Value value) const {
   auto part = [&](Value operand) { return scales && is_invariant(operand) ? operand : stride(build, operand); };
   Value a = part(instruction.inputs[0]);
   return build.binary(instruction.op, a, part(instruction.inputs[1]));
+}
+
+std::optional<int32_t> constant_difference(const Function& function, Value a, Value b) {
+  struct Term {
+    Value value;
+    uint32_t factor;
+  };
+  SmallVector<Term, most_terms> terms;
+  uint32_t difference = 0;
+  auto add = [&](Value value, uint32_t factor) {
+    value = function.resolve(value);
+    if (auto bits = function.constant_bits(value)) return void(difference += factor * uint32_t(*bits));
+    for (Term& term : terms)
+      if (term.value == value) return void(term.factor += factor);
+    terms.push_back({value, factor});
+  };
+  add(a, 1);
+  add(b, -1U);
+  for (uint32_t steps = 0; steps < most_terms; ++steps) {
+    auto opens = [&](const Term& term) {
+      return term.factor != 0 && (function[term.value].op == Op::add || function[term.value].op == Op::sub);
+    };
+    Term* sum = std::find_if(terms.begin(), terms.end(), opens);
+    if (sum == terms.end()) break;
+    const Instruction& instruction = function[sum->value];
+    uint32_t factor = std::exchange(sum->factor, 0);
+    add(instruction.inputs[0], factor);
+    add(instruction.inputs[1], instruction.op == Op::add ? factor : -factor);
+  }
+  bool cancels = std::all_of(terms.begin(), terms.end(), [](const Term& term) { return term.factor == 0; });
+  return cancels ? std::optional(int32_t(difference)) : std::nullopt;
 }
 
 }  // namespace c0n::ir

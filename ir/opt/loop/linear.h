@@ -40,4 +40,7 @@ private:
   std::vector<Value> recorded_;
 };
 
+// `a - b` modulo 2^32, if the two are sums whose other terms cancel.
+std::optional<int32_t> constant_difference(const Function& function, Value a, Value b);
+
 }  // namespace c0n::ir

@@ -140,8 +140,7 @@ private:
       case Op::load:
         if (instruction.memory_class() == MemoryClass::runtime || function_[instruction.inputs[0]].op == Op::address)
           return false;
-        if (!always && !non_null_.can_load(instruction, view.loop.preheader) && !is_covered(plan, instruction))
-          return false;
+        if (!likely_to_pass && !non_null_.can_load(instruction, view.loop.preheader)) return false;
         return !(class_set(instruction.memory_class()) & writes_[flow_.loop_of(view.loop.header)]) ||
                (always && keep_apart(view, plan, instruction));
       default: return has(instruction.op, OpInfo::pure);
@@ -168,12 +167,6 @@ private:
     if (plan.apart.size() + others.size() > most_pairs) return false;
     for (Value other : others) plan.apart.emplace_back(load.inputs[0], other);
     return true;
-  }
-
-  bool is_covered(const Plan& plan, const Instruction& load) const {
-    return std::any_of(plan.moved.begin(), plan.moved.end(), [&](Value value) {
-      return function_[value].op == Op::check && function_[value].inputs[0] == load.inputs[load.scale == 0 ? 0 : 1];
-    });
   }
 
   void plan_varying(Plan& plan, Value value, bool divisor_is_likely, bool window_is_likely) const {

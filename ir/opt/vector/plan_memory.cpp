@@ -2,8 +2,8 @@
 // and the same or apart, so only their identity and the indices matter.
 #include <algorithm>
 
-#include "ir/fold.h"
 #include "ir/opt/diamond.h"
+#include "ir/opt/loop/linear.h"
 #include "ir/opt/vector/plan.h"
 
 namespace c0n::ir {
@@ -63,17 +63,16 @@ const char* weigh(const LoopView& view, VectorPlan& plan, Value access, const Ow
               .is_store = other.op == Op::store};
 
   bool same_array = other.inputs[0] == store.inputs[0];
-  Sum a = as_sum(view.function, other.inputs[1]);
-  Sum b = as_sum(view.function, store.inputs[1]);
+  auto difference = constant_difference(view.function, store.inputs[1], other.inputs[1]);
   bool is_steady = index.form == Shape::linear && index.terms != 0;
-  if (a.base == b.base) {
-    int64_t gap = int32_t(b.addend - a.addend) * int64_t(plan.direction);
+  if (difference) {
+    int64_t gap = *difference * int64_t(plan.direction);
     auto conflicts = [&] { return doubt.forbidden(plan.width(plan.stages[0])).contains(gap); };
     while (same_array && plan.stages[0].parts > 1 && conflicts()) plan.stages[0].parts /= 2;
     if (!conflicts()) return nullptr;
     if (same_array) return "an iteration uses an element that a near one changes";
   }
-  doubt.compares_indices = a.base != b.base && (same_array || is_steady);
+  doubt.compares_indices = !difference && (same_array || is_steady);
   doubt.in_front =
       plan.shape_of(view, other.inputs[0]).form == Shape::invariant && (is_steady || !doubt.compares_indices);
   plan.retries |= !doubt.in_front && same_array;

@@ -1,9 +1,14 @@
-// Removes from inner loops the branches that depend on the order or the bits of the data, which no processor predicts,
-// even where their arms check, load and store. Both arms run. A store of the arm not taken goes to a spare word of the
-// frame, and if a check of either arm would fail, the branch as it was takes over before anything has changed.
+// Removes the branches that depend on the order or the bits of the data, which no processor predicts, even where their
+// arms check, load and store: those of inner loops, and the choice between two recursive calls. Both arms run. A store
+// of the arm not taken goes to a spare word of the frame, and if a check of either arm would fail, the branch as it was
+// takes over before anything has changed.
 // Needs:  form_loops. It comes after the passes that reason about which places a loop stores to.
 // Leaves: tests that `simplify` can often decide.
 // Cost:   linear.
+
+#include "ir/opt/predicate.h"
+
+#include <algorithm>
 
 #include "ir/edit.h"
 #include "ir/fold.h"
@@ -48,13 +53,24 @@ bool is_unpredictable(const LoopView& view, const Instruction& test) {
   return (is_element(a) && is_peer(b)) || (is_element(b) && is_peer(a));
 }
 
-bool can_predicate(const Function& function, const Diamond& diamond) {
+Value call_in(const Function& function, Block arm) {
+  for (Value value : function.instructions(arm))
+    if (is_direct_call(function[value].op)) return value;
+  return Value::none;
+}
+
+// With `calls`, each arm has one. Nothing changes before it, and nothing can fail after it.
+bool can_predicate(const Function& function, const Diamond& diamond, bool calls) {
   int cost = 0;
   for (int side : {0, 1}) {
     if (!diamond.has_arm(side)) continue;
     ClassSet written = 0;
+    bool has_called = false;
     for (Value value : function.instructions(diamond.sides[side])) {
       const Instruction& instruction = function[value];
+      if (calls && is_direct_call(instruction.op) && !std::exchange(has_called, true)) continue;
+      if (has_called ? instruction.op == Op::load || instruction.op == Op::check : calls && instruction.op == Op::store)
+        return false;
       bool is_access = instruction.op == Op::load || instruction.op == Op::store;
       if (is_access &&
           (instruction.memory_class() == MemoryClass::runtime || function[instruction.inputs[0]].op == Op::address))
@@ -73,26 +89,80 @@ bool can_predicate(const Function& function, const Diamond& diamond) {
   return true;
 }
 
+bool is_twin_call(const Context& context, const Diamond& diamond) {
+  const Function& function = context.function;
+  for (int side : {0, 1}) {
+    Value call = diamond.has_arm(side) ? call_in(function, diamond.sides[side]) : Value::none;
+    if (call == Value::none || function[call].op != Op::call || function[call].callee() != context.id) return false;
+  }
+  return can_predicate(function, diamond, true);
+}
+
+// Two arms that call the function itself. In `a < b ? ... : a > b ? ... : ...` a second test stands before one of them.
+std::optional<Diamond> descent_at(const Context& context, Block fork) {
+  const Function& function = context.function;
+  const Instruction& test = function.terminator(fork);
+  if (test.op != Op::branch || is_equality(test.condition) || function[fork].cold) return std::nullopt;
+  auto twins = [&](Block one, Block other) -> std::optional<Diamond> {
+    auto diamond = diamond_of(function, fork, one, other);
+    return diamond && is_twin_call(context, *diamond) ? diamond : std::nullopt;
+  };
+  const auto& ways = function[fork].successors;
+  if (auto diamond = twins(ways[0], ways[1])) return diamond;
+  const BlockData& second = function[ways[1]];
+  if (second.predecessors.size() != 1 || function[second.first].op != Op::branch) return std::nullopt;
+  return twins(ways[0], second.successors[0]);
+}
+
+// Asks first whether either arm runs, and then which. Gives the block that asks which.
+Block bring_arms_together(Function& function, const Diamond& descent) {
+  Block second = function[descent.fork].successors[1];
+  if (second == descent.sides[1]) return descent.fork;
+  Builder build(function);
+  build.move_before_terminator(descent.fork);
+  Value takes_first = condition_of(build, descent.fork);
+  Value either = build.binary(Op::bit_or, takes_first, condition_of(build, second));
+  Value zero = build.i32(0);
+  Instruction& test = function[function[second].last];
+  test.condition = Condition::ne;
+  test.inputs = Builder::inputs(either, zero);
+  keep_only_successor(function, descent.fork, second);
+  Block which = function.add_block();
+  function.redirect_edge(second, descent.sides[1], which);
+  build.move_to_end(which);
+  build.branch(takes_first, descent.sides[0], descent.sides[1]);
+  return which;
+}
+
 class Predicator {
 public:
   explicit Predicator(Function& function)
       : function_(function), build_(function), copies_(function.value_count(), Value::none) {}
 
-  void predicate(const Diamond& old) {
-    Block fallback = split_before(function_, function_[old.fork].last);
+  void predicate(Block fork) {
+    Block fallback = split_before(function_, function_[fork].last);
     Diamond diamond = *diamond_at(function_, fallback);
     build_.speak_for(function_[fallback].last);
-    build_.move_to_end(old.fork);
+    build_.move_to_end(fork);
     SmallVector<Value, 4> stores[2];
+    // Runs an arm from that value on, and gives the call or jump at which it stops.
+    auto run = [&](int side, Value value) {
+      for (; !has(function_[value].op, OpInfo::calls | OpInfo::terminator); value = function_[value].next)
+        function_[value].op == Op::store ? stores[side].push_back(value) : run_ahead(value, fallback);
+      return value;
+    };
+    Value stops[2];
     for (int side : {0, 1}) {
       function_[diamond.sides[side]].cold = true;
-      if (!diamond.has_arm(side)) continue;
-      for (Value value : function_.instructions(diamond.sides[side]))
-        function_[value].op == Op::store ? stores[side].push_back(value) : run_ahead(value, fallback);
+      stops[side] = run(side, function_[diamond.sides[side]].first);
     }
-    function_[fallback].cold = true;
 
     Value condition = condition_of(build_, fallback);
+    if (function_[stops[0]].op == Op::call) {
+      call_once(condition, stops);
+      for (int side : {0, 1}) run(side, function_[stops[side]].next);
+    }
+    function_[fallback].cold = true;
     emit_stores(condition, stores);
     for (Value phi : function_.phis(diamond.join)) {
       Value if_true = copy_of(function_.incoming(phi, diamond.sides[0]));
@@ -118,7 +188,17 @@ private:
     auto [a, b, unused] = instruction.inputs;
     if (instruction.op == Op::check) return continue_if(build_, instruction.condition, a, b, fallback);
     if (instruction.op == Op::load) continue_if_readable(build_, instruction, fallback);
-    if (instruction.op != Op::jump) copies_[value] = build_.emit(instruction);
+    copies_[value] = build_.emit(instruction);
+  }
+
+  // A stack trace shows the call at the branch that chose it.
+  void call_once(Value condition, Value (&calls)[2]) {
+    SmallVector<Value, 8> arguments;
+    for (size_t number = 0; number < function_.operands(calls[0]).size(); ++number) {
+      auto argument = [&](int side) { return copy_of(function_.operands(calls[side])[number]); };
+      arguments.push_back(build_.select(condition, argument(0), argument(1)));
+    }
+    copies_[calls[0]] = copies_[calls[1]] = build_.call(function_[calls[0]].callee(), function_.result, arguments);
   }
 
   void emit_stores(Value condition, SmallVector<Value, 4> (&stores)[2]) {
@@ -163,7 +243,7 @@ bool predicate_branches(Context& context) {
     for (Block block : view.blocks()) {
       auto diamond = diamond_at(function, block);
       if (diamond && view.flow.contains(view.loop, diamond->join) &&
-          is_unpredictable(view, function.terminator(block)) && can_predicate(function, *diamond))
+          is_unpredictable(view, function.terminator(block)) && can_predicate(function, *diamond, false))
         chosen.push_back(*diamond);
     }
   }
@@ -171,7 +251,24 @@ bool predicate_branches(Context& context) {
   Predicator predicator(function);
   for (const Diamond& diamond : chosen) {
     context.remark(function[diamond.fork].last, "the branch became straight code");
-    predicator.predicate(diamond);
+    predicator.predicate(diamond.fork);
+  }
+  return true;
+}
+
+bool has_descent(Context& context) {
+  auto blocks = context.flow().nested_order();
+  return std::any_of(blocks.begin(), blocks.end(), [&](Block block) { return descent_at(context, block).has_value(); });
+}
+
+bool merge_descents(Context& context) {
+  if (!(*context.program.calls)[context.id].recursive || !has_descent(context)) return false;
+  Predicator predicator(context.function);
+  for (Block block : context.flow().nested_order()) {
+    auto descent = descent_at(context, block);
+    if (!descent) continue;
+    context.remark(context.function[block].last, "the two recursive calls became one");
+    predicator.predicate(bring_arms_together(context.function, *descent));
   }
   return true;
 }
