@@ -1,7 +1,6 @@
 #include "ir/proof/race_check.h"
 
 #include <algorithm>
-#include <bit>
 #include <set>
 
 #include "ir/analysis/call_graph.h"
@@ -21,10 +20,6 @@ using proof::Site;
 bool is_access(const Instruction& instruction) {
   return (instruction.op == Op::load || instruction.op == Op::store) &&
          instruction.memory_class() != MemoryClass::immutable;
-}
-
-uint32_t size_shift(const Instruction& access, Type type) {
-  return access.has_flag(Instruction::byte) ? 0 : std::countr_zero(size_of(type));
 }
 
 class RaceChecks {
@@ -150,13 +145,18 @@ private:
     }
   }
 
-  // As in `x += 1`, where the store races with all that the load would.
+  // As in `x += 1` or a swap, where the store races with all that the load would.
   static bool is_about_to_be_stored(const Function& function, Value load) {
+    constexpr int most_steps = 16;
     Value next = function[load].next;
-    for (int steps = 0; steps < 4 && has(function[next].op, OpInfo::pure); ++steps) next = function[next].next;
-    const Instruction& store = function[next];
-    return store.op == Op::store && store.subject == function[load].subject &&
-           store.inputs[0] == function[load].inputs[0] && store.inputs[1] == function[load].inputs[1];
+    for (int steps = 0; steps < most_steps; ++steps, next = function[next].next) {
+      const Instruction& later = function[next];
+      if (later.op == Op::store && later.subject == function[load].subject &&
+          later.inputs[0] == function[load].inputs[0] && later.inputs[1] == function[load].inputs[1])
+        return true;
+      if (has(later.op, OpInfo::effect) && later.op != Op::store && later.op != Op::check) break;
+    }
+    return false;
   }
 
   // Only calls on the way to an access need to be in its stack trace.
@@ -191,10 +191,8 @@ private:
       Instruction access = function[value];
       bool writes = access.op == Op::store;
       build.move_before(value);
-      Place place = place_of(access);
-      Value address = build.address(place);
-      Value shift = build.i32(size_shift(access, writes ? function[access.inputs[2]].type : access.type));
-      call_(build, writes ? symbol::race_write : symbol::race_read, Type::none, {address, shift, site(build)});
+      Value address = build.address(place_of(access));
+      call_(build, writes ? symbol::race_write : symbol::race_read, Type::none, {address, site(build)});
     }
     if (plan.is_loop_body) {
       build.move_before(first_statement(function));
@@ -279,8 +277,7 @@ private:
       if (!reduction.is_array) continue;
       Value array = proof::reduced_value(function, value, number);
       if (!plan.totals.contains(array))
-        call_(build, symbol::race_write_all, Type::none,
-              {array, build.i32(std::countr_zero(size_of(reduction.type))), site(build)});
+        call_(build, symbol::race_write_all, Type::none, {array, build.i32(size_of(reduction.type)), site(build)});
     }
   }
 

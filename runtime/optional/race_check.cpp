@@ -38,8 +38,6 @@ constexpr int trace_bits = 24;
 struct SourceSite {
   const char* function;
   const char* position;
-  uint32_t last_caller;  // with `last_trace`, a cache of extend()
-  uint32_t last_trace;
 };
 
 struct TraceNode {
@@ -52,10 +50,22 @@ List<TraceNode> traces;  // the first is the root
 WordMap extensions;
 uint32_t current_trace;
 
+// A cache of `extensions`. Its zeros are right too: no site adds nothing to the root.
+struct Extension {
+  uint64_t key;
+  uint64_t trace;
+};
+constexpr uint32_t recent_count = 4096;
+Extension recent_extensions[recent_count];
+
+uint64_t key_of(uint32_t caller, uint32_t site) { return uint64_t{site} << 32 | caller; }
+Extension& recent_extension(uint32_t site) { return recent_extensions[(current_trace * 65 + site) % recent_count]; }
+bool is_recent(uint32_t site) { return recent_extension(site).key == key_of(current_trace, site); }
+
 [[gnu::noinline]] uint32_t find_extension(uint32_t caller, uint32_t site) {
   if (site == abi::no_site) return caller;
   if (traces.size() + sites.size() >= 1 << trace_bits) caller = 0;
-  int64_t& known = look_up(extensions, uint64_t{site} << 32 | caller);
+  int64_t& known = look_up(extensions, key_of(caller, site));
   for (uint32_t above = caller; known < 0 && above != 0; above = traces[above].caller)
     if (traces[above].site == site) known = above;
   if (known < 0) known = append(traces, {caller, site});
@@ -63,12 +73,8 @@ uint32_t current_trace;
 }
 
 [[gnu::always_inline]] inline uint32_t extend(uint32_t site) {
-  SourceSite& cache = sites[site];
-  if (cache.last_caller != current_trace) {
-    cache.last_trace = find_extension(current_trace, site);
-    cache.last_caller = current_trace;
-  }
-  return cache.last_trace;
+  if (!is_recent(site)) recent_extension(site) = {key_of(current_trace, site), find_extension(current_trace, site)};
+  return recent_extension(site).trace;
 }
 
 // ---- Time
@@ -91,15 +97,34 @@ const Thread* watched;
 
 bool is_main() { return &current_thread() == main_thread; }
 bool is_watched() { return &current_thread() == __atomic_load_n(&watched, relaxed); }
-void update_watch() { __atomic_store_n(&watched, spans.size() != 0 && pauses == 0 ? main_thread : nullptr, relaxed); }
+
+// Most stamps that an access finds are after the last span, or in the same gap between spans as the one before.
+Stamp last_end;
+TimeSpan last_gap;
+
+[[gnu::always_inline]] inline bool is_known_to_precede(Stamp stamp) {
+  return (stamp - last_end < now + tick - last_end) | (stamp - last_gap.start < last_gap.end - last_gap.start);
+}
+
+void note_change_of_spans() {
+  __atomic_store_n(&watched, spans.size() != 0 && pauses == 0 ? main_thread : nullptr, relaxed);
+  if (spans.size() == 0) return;
+  last_end = spans.last().end;
+  if (last_gap.end > spans.last().start) last_gap = {};
+}
 
 [[gnu::always_inline]] inline bool is_parallel(Stamp stamp) {
   if (stamp >= spans.last().start) return stamp < spans.last().end;
-  if (stamp < spans[0].start) return false;
   size_t at = 0;
   for (size_t count = spans.size(); count > 1; count -= count / 2)
     if (spans[at + count / 2].start <= stamp) at += count / 2;
-  return stamp < spans[at].end;
+  if (stamp < spans[at].start)
+    last_gap = {0, spans[0].start, false};
+  else if (stamp >= spans[at].end)
+    last_gap = {spans[at].end, spans[at + 1].start, false};
+  else
+    return true;
+  return false;
 }
 
 // ---- Reports
@@ -192,7 +217,8 @@ bool is_subset(uint32_t a, uint32_t b) {
   return true;
 }
 
-// ---- Shadow memory. The three sizes of access never share a location, so each has its own.
+// ---- Shadow memory. Accesses overlap only if they start at one address. Each byte of a word has a plane of its own,
+// so only those that a program uses take memory.
 
 struct Shadow {
   static constexpr Stamp listed = UINT64_MAX;
@@ -209,26 +235,28 @@ struct Use {
 };
 
 constexpr uint32_t most_uses_of_a_kind = 8;
-constexpr int chunk_bits = 17;  // of locations
-constexpr size_t chunk_size = size_t{1} << chunk_bits;
+constexpr size_t plane_count = 8;
+constexpr size_t chunk_size = size_t{1} << 17;  // in words
 
-List<Shadow*> chunks[4];  // by the shift of the access
-List<Use> uses;           // the first ends a list
+List<Shadow*> planes[plane_count];
+uint32_t used_planes;  // a bit for each
+List<Use> uses;        // the first ends a list
 uint32_t spare_uses;
 
 // Null for memory that is not in the heap.
-[[gnu::noinline]] Shadow* add_chunk(size_t location, uint32_t shift) {
-  if (location >= space.used_bytes() >> shift) return nullptr;
-  while (chunks[shift].size() <= location >> chunk_bits) append<Shadow*>(chunks[shift], nullptr);
+[[gnu::noinline]] Shadow* add_chunk(size_t word, size_t plane) {
+  if (word >= space.used_bytes() / plane_count) return nullptr;
+  while (planes[plane].size() <= word / chunk_size) append<Shadow*>(planes[plane], nullptr);
   constexpr size_t bytes = chunk_size * sizeof(Shadow);
   char* memory = map_memory(bytes);
   if (memory == nullptr) run_out();
   prefer_huge_pages(memory, bytes);
-  return chunks[shift][location >> chunk_bits] = reinterpret_cast<Shadow*>(memory);
+  used_planes |= 1 << plane;
+  return planes[plane][word / chunk_size] = reinterpret_cast<Shadow*>(memory);
 }
 
-[[gnu::always_inline]] inline Shadow* chunk_of(size_t location, uint32_t shift) {
-  return location >> chunk_bits < chunks[shift].size() ? chunks[shift][location >> chunk_bits] : nullptr;
+[[gnu::always_inline]] inline Shadow* chunk_of(size_t word, size_t plane) {
+  return word / chunk_size < planes[plane].size() ? planes[plane][word / chunk_size] : nullptr;
 }
 
 uint32_t add_use(Stamp stamp, uint32_t locks, bool writes, uint32_t next) {
@@ -271,11 +299,10 @@ void drop_use(uint32_t use) {
   if (!is_covered) shadow.read = add_use(stamp, held, writes, shadow.read);
 }
 
-[[gnu::always_inline]] inline void access(const char* address, uint32_t shift, uint32_t site, bool writes) {
-  size_t location = static_cast<size_t>(address - space.base()) >> shift;
-  Shadow* chunk = chunk_of(location, shift);
-  if (chunk == nullptr && (chunk = add_chunk(location, shift)) == nullptr) return;
-  Shadow& shadow = chunk[location % chunk_size];
+[[gnu::noinline]] void access_with_care(size_t word, size_t plane, uint32_t site, bool writes) {
+  Shadow* chunk = chunk_of(word, plane);
+  if (chunk == nullptr && (chunk = add_chunk(word, plane)) == nullptr) return;
+  Shadow& shadow = chunk[word % chunk_size];
   Stamp stamp = now | extend(site);
   if (held != 0 || shadow.write == Shadow::listed) return access_with_locks(shadow, stamp, writes);
   if (is_parallel(shadow.write)) report(shadow.write, true, stamp, writes);
@@ -287,11 +314,23 @@ void drop_use(uint32_t use) {
   if (writes) shadow.write = stamp;
 }
 
-void forget(size_t location, size_t end, uint32_t shift) {
-  while (location < end) {
-    size_t stop = smaller(end, (location / chunk_size + 1) * chunk_size);
-    for (Shadow* chunk = chunk_of(location, shift); chunk != nullptr && location < stop; ++location) {
-      Shadow& shadow = chunk[location % chunk_size];
+// If the later of a location's two accesses precedes this one, then so does the earlier, or it has been reported.
+[[gnu::always_inline]] inline void access(const char* address, uint32_t site, bool writes) {
+  size_t offset = address - space.base();
+  size_t word = offset / plane_count;
+  size_t plane = offset % plane_count;
+  Shadow* chunk = chunk_of(word, plane);
+  if (chunk == nullptr || held != 0 || !is_recent(site)) return access_with_care(word, plane, site, writes);
+  Shadow& shadow = chunk[word % chunk_size];
+  if (!is_known_to_precede(larger(shadow.read, shadow.write))) return access_with_care(word, plane, site, writes);
+  (writes ? shadow.write : shadow.read) = now | recent_extension(site).trace;
+}
+
+void forget(size_t word, size_t end, size_t plane) {
+  while (word < end) {
+    size_t stop = smaller(end, (word / chunk_size + 1) * chunk_size);
+    for (Shadow* chunk = chunk_of(word, plane); chunk != nullptr && word < stop; ++word) {
+      Shadow& shadow = chunk[word % chunk_size];
       for (uint32_t use = shadow.write == Shadow::listed ? shadow.read : 0; use != 0;) {
         uint32_t next = uses[use].next;
         drop_use(use);
@@ -299,7 +338,7 @@ void forget(size_t location, size_t end, uint32_t shift) {
       }
       shadow = {};
     }
-    location = stop;
+    word = stop;
   }
 }
 
@@ -309,10 +348,10 @@ extern "C" {
 
 void c0n_race_start(String lines, uint32_t program_has_threads) {
   if (sites.size() != 0) return;
-  append(sites, {"", "a library", UINT32_MAX, 0});
+  append(sites, {"", "a library"});
   for (const char* text = lines.c_str(); text < lines.c_str() + lines.size();) {
     const char* position = text + strlen(text) + 1;
-    append(sites, {text, position, UINT32_MAX, 0});
+    append(sites, {text, position});
     text = position + strlen(position) + 1;
   }
   append(traces, {});
@@ -322,24 +361,25 @@ void c0n_race_start(String lines, uint32_t program_has_threads) {
   exit_status = finish;
 }
 
-void c0n_race_read(const char* address, uint32_t shift, uint32_t site) {
-  if (is_watched()) access(address, shift, site, false);
+void c0n_race_read(const char* address, uint32_t site) {
+  if (is_watched()) access(address, site, false);
 }
 
-void c0n_race_write(const char* address, uint32_t shift, uint32_t site) {
-  if (is_watched()) access(address, shift, site, true);
+void c0n_race_write(const char* address, uint32_t site) {
+  if (is_watched()) access(address, site, true);
 }
 
-void c0n_race_write_all(const char* array, uint32_t shift, uint32_t site) {
+void c0n_race_write_all(const char* array, uint32_t size, uint32_t site) {
   for (size_t index = 0, count = is_watched() ? length_of(array) : 0; index < count; ++index)
-    c0n_race_write(array + (index << shift), shift, site);
+    c0n_race_write(array + index * size, site);
 }
 
+// Objects start on a word.
 void c0n_race_forget(const char* object, uint32_t count, uint32_t size) {
   if (!is_watched()) return;
-  size_t start = object - space.base();
-  for (uint32_t shift = 0; shift < 4; ++shift)
-    if (chunks[shift].size() != 0) forget(start >> shift, (start + size_t{count} * size) >> shift, shift);
+  size_t first = (object - space.base()) / plane_count;
+  size_t end = first + (size_t{count} * size + plane_count - 1) / plane_count;
+  for (uint32_t left = used_planes; left != 0; left &= left - 1) forget(first, end, __builtin_ctz(left));
 }
 
 uint32_t c0n_race_enter(uint32_t site) {
@@ -368,23 +408,23 @@ void c0n_race_fork(uint32_t is_parallel) {
   now += tick;
   append(spans, {now, now, is_parallel != 0});
   held = across_fork(held);
-  update_watch();
+  note_change_of_spans();
 }
 
 void c0n_race_next() {
-  if (is_main() && spans.last().is_parallel) spans.last().end = now += tick;
+  if (is_main() && spans.last().is_parallel) last_end = spans.last().end = now += tick;
 }
 
 void c0n_race_sync(uint32_t mark) {
   if (!is_main()) return;
   spans.shorten(mark);
-  update_watch();
+  note_change_of_spans();
 }
 
 void c0n_race_pause(int32_t change) {
   if (!is_main()) return;
   pauses += change;
-  update_watch();
+  note_change_of_spans();
 }
 }
 

@@ -29,11 +29,10 @@ constexpr char reached[] = "c0n_reached";    // object (Claims*): the one that i
 constexpr char note_in_order[] = "c0n_note_in_order";  // void (string reason): once for each loop
 
 // `sites` holds a function's name and a position for each site, each ended by a NUL.
-constexpr char race_start[] = "c0n_race_start";  // void (string sites, i32 has_threads)
-// An access has 1 << shift bytes.
-constexpr char race_read[] = "c0n_race_read";            // void (address, i32 shift, i32 site)
+constexpr char race_start[] = "c0n_race_start";          // void (string sites, i32 has_threads)
+constexpr char race_read[] = "c0n_race_read";            // void (address, i32 site)
 constexpr char race_write[] = "c0n_race_write";          // likewise
-constexpr char race_write_all[] = "c0n_race_write_all";  // likewise, to every element of an array
+constexpr char race_write_all[] = "c0n_race_write_all";  // void (array, i32 size of an element, i32 site)
 constexpr char race_forget[] = "c0n_race_forget";        // void (new object, i32 count, i32 size)
 constexpr char race_enter[] = "c0n_race_enter";          // i32 (i32 site): before a call
 constexpr char race_leave[] = "c0n_race_leave";          // void (what race_enter gave)
