@@ -94,6 +94,7 @@ public:
     uint64_t offset = sizeof header;
     for (uint32_t index = 0; index < header.command_count && !file_.damaged(); ++index) {
       auto command = file_.at<CommandHeader>(offset);
+      if (command.size < sizeof command) return "it is damaged";
       uint64_t body = offset + sizeof command;
       if (command.command == Command::symbols) symbols = file_.at<SymbolTable>(body);
       if (command.command == Command::segment)

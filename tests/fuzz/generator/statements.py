@@ -168,7 +168,8 @@ def summing_loop(scope: Scope) -> Node:
         first, second = dice.pick(counters), dice.pick([*counters, "k", "x"])
         forms = [first, "$", f"{first} * $", f"({first} << 3) - $", f"$ - {second}", f"{first} * {second} + $"]
         form = dice.pick(forms)
-        term = text(form, *[dice.pick([literal(dice, "int"), "y"])] * form.count("$"))
+        constant = literal(dice, "int") if dice.chance(0.5) else text("y")
+        term = text(form, *[constant] * form.count("$"))
         return text(f"{scope.any('int', to_assign=True) or 'A[0]'} {dice.pick('++-')}= $;", term)
 
     return head.around(sequence(*(step() for _ in range(dice.between(0, 3)))))
