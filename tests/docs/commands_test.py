@@ -1,8 +1,8 @@
 """Runs the `sh` blocks of the Markdown pages, and follows their links. run_file_tests.py runs their programs.
 
-A page's blocks run in order in one folder, which holds examples/, prog.c0, prog.c0n and each earlier block that names a
-file after its language. A block must succeed, or else print what the `output` block right after it says, in which `...`
-stands for any text. `make` only shows that it has the target, since it would run these tests again.
+A page's blocks run in order in one folder, which holds examples/, tests/, prog.c0, prog.c0n and each earlier block that
+names a file after its language. A block must succeed, or else print what the `output` block right after it says, in
+which `...` stands for any text. `make` only shows that it has the target, since it would run these tests again.
 """
 
 import os
@@ -10,7 +10,7 @@ import re
 import subprocess
 import unittest
 
-from harness import C0N, HELLO, ROOT, ScratchTest
+from harness import HELLO, ROOT, ScratchTest
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 BLOCK = re.compile(r"^```(\w+)(?: (\S+))?\n(.*?)^```\n(?:\n?```output\n(.*?)^```$)?", re.M | re.S)
@@ -22,12 +22,15 @@ class Commands(ScratchTest):
         self.setUp()
         for name in ("prog.c0", "prog.c0n"):
             self.write(name, HELLO)
-        (self.folder / "examples").symlink_to(ROOT / "examples")
         (self.folder / "build").mkdir()
-        (self.folder / "build/c0n").symlink_to(C0N)
+        for name in ("examples", "tests", "build/c0n", "build/macho-run"):
+            (self.folder / name).symlink_to(ROOT / name)
 
     def run_block(self, commands, expected):
-        environment = {**os.environ, "ROOT": str(ROOT), "PATH": f"{self.folder}/build:{os.environ['PATH']}", "MAKEFLAGS": ""}
+        environment = {**os.environ, "ROOT": str(ROOT), "HOME": str(self.folder), "MAKEFLAGS": ""}
+        environment["PATH"] = f"{self.folder}/build:{os.environ['PATH']}"
+        if "perf record" in commands and self.attempt("perf", "record", "-oprobe", "true", env=environment).returncode:
+            self.skipTest("this kernel does not let perf take samples")
         done = self.attempt("bash", "-ec", PRELUDE + commands, env=environment, stderr=subprocess.STDOUT)
         if expected is None:
             self.assertEqual(done.returncode, 0, done.stdout)

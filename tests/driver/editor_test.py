@@ -124,6 +124,13 @@ class ServerTest(ScratchTest):
         self.current = "main.c0"
         self.assertEqual(self.ask("definition", "|first()")["uri"], self.uri("first.c0"))
 
+    def test_the_command_in_the_manual(self):
+        self.write("lib/stack.c0", "int pop() { return 1; }\n")
+        self.c0n("-g", "lib/stack.c0")
+        self.write("queue.c0", "int deq() { return pop(); }\n")
+        self.start(*re.search(r"^c0n --lsp (.*)", (ROOT / "docs/editors.md").read_text(), re.M)[1].split())
+        self.assertEqual(self.edit("main.c0", "int main() { printint(pop()); return deq(); }\n"), {"main.c0": []})
+
     def test_hover_and_definition(self):
         self.start()
         self.assertEqual(self.edit("stack.c0", STACK), {"stack.c0": []})
