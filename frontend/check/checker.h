@@ -73,7 +73,7 @@ private:
     if (unit().standard < needed) program_.report_feature(unit(), needed, span, feature);
   }
   const Frame& top_frame() const;
-  bool too_deep(const Node& node) { return depth_ >= max_nesting && report_depth(node); }
+  bool too_deep(const Node& node) { return is_too_deep_ || (depth_ >= max_nesting && report_depth(node)); }
   [[gnu::cold]] bool report_depth(const Node& node);
 
   // declarations.cpp

@@ -139,7 +139,15 @@ bool Checker::may_assign(VariableId id, Span span) {
 }
 
 void Checker::enter_nested(Frame& frame, FunctionId id) {
+  // Each of them is judged, named and lowered with all those inside it.
+  constexpr uint32_t deepest = 256;
   const Function& function = program_[id];
+  uint32_t depth = 0;
+  for (const Frame* outer = frame_; outer && !is_too_deep_; outer = outer->outer) ++depth;
+  if (depth > deepest) {
+    error(function.span, "closures and parallel blocks are nested too deeply here; the limit is {}", {deepest});
+    is_too_deep_ = true;
+  }
   frame.function = id;
   frame.outer = frame_;
   frame.floor = flow_.scope_size();

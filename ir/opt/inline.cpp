@@ -20,6 +20,8 @@ constexpr uint32_t only_call = 350;
 constexpr uint32_t per_constant_argument = 8;
 constexpr uint32_t per_closure_argument = 150;
 constexpr uint32_t growth_allowance = 1200;
+// A long chain of wrappers stays tiny, but each link would copy the records of all the calls inlined before.
+constexpr uint32_t most_frames = 200;
 
 uint32_t size_limit(Context& context, Value call) {
   const Function& function = context.function;
@@ -56,6 +58,7 @@ bool inline_calls(Context& context) {
       const FunctionSummary& callee = context.program.summaries[function[value].callee()];
       if (!callee.prepared || (callee.size > tiny && callee.size > budget) || callee.size > size_limit(context, value))
         continue;
+      if (context.module[function[value].callee()].frames.size() > most_frames) continue;
       if (callee.size > tiny) budget -= callee.size;
       calls.push_back(value);
     }

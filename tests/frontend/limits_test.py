@@ -55,6 +55,22 @@ class LimitsTest(ScratchTest):
         hint = "each operator in a chain counts as a level, so split a long expression over several statements"
         self.refuses(chain(101_000), TOO_DEEP, hint)
 
+    def test_nesting_of_functions(self):
+        too_deep = "closures and parallel blocks are nested too deeply here; the limit is 256"
+        for opening, closing in [("captured {", "}"), ("parallel for i# in 0..1 {", "}"), ("(|| -> void {", "})();")]:
+
+            def program(n):
+                openings = "".join(opening.replace("#", str(level)) for level in range(n))
+                return f"int main() {{ {openings}{closing * n} return 0; }}"
+
+            self.accepts(program(256), "-O")
+            self.refuses(program(257), too_deep)
+            self.refuses(program(10_000), too_deep)
+
+    def test_a_chain_of_calls_has_none(self):
+        chain = "".join(f"void f{number + 1}(int* p) {{ f{number}(p); }}\n" for number in range(30_000))
+        self.accepts(f"void f0(int* p) {{ *p += 1; }}\n{chain}int main() {{ f30000(alloc(int)); return 0; }}", "-O")
+
     def test_depth_of_use(self):
         for number in range(200):
             self.write(f"{number + 1}.c0", f'#use "{number}.c0"\n')
