@@ -160,6 +160,7 @@ private:
       run(split_spawns);
       if (options_.optimise) run(delay_spawn_frame);
       run(lower_spawns);
+      if (options_.optimise) run(copy_short_loops);
       run(lower_parallel_loops);
     }
   }

@@ -31,6 +31,11 @@ private:
   T value_;
 };
 
+template <class T>
+struct alignas(cache_line) Padded {
+  T value;
+};
+
 // Orders earlier stores before later loads. Handshakes use this, not a seq_cst store and load, which qemu reorders.
 inline void full_fence() { __atomic_thread_fence(seq_cst); }
 // Orders accesses as this thread's own signal handlers see them.

@@ -6,9 +6,8 @@ from runner import CLANG_CXX, ROOT, Bars, Bench, Failure, Section, Table
 
 METHOD = """
     `bench/peers.c0n` against the same workloads in C++ under OpenMP (clang's libomp, gcc's libgomp) and oneTBB, on 2
-    threads, with all of c0n's checks on. `launch` is 100,000 loops of 64 additions, which c0n soon keeps on one thread;
-    `regions` nests a loop of 200,000
-    xorshift chains in a loop of 1 or 3; `triangle` has iterations of growing cost; `sum` and `map` stream 10 million
+    threads, with all of c0n's checks on. `launch` is 100,000 loops of 64 additions, which c0n keeps on one thread;
+    `regions` nests a loop of 200,000 xorshift chains in a loop of 1 or 3; `triangle` has iterations of growing cost; `sum` and `map` stream 10 million
     `int`s; `tasks` submits a million closures to a pool.
 """
 RECURSION = """

@@ -22,6 +22,7 @@ constexpr Pass passes[] = {
     {"split-spawns", split_spawns, true},
     {"late-frame-init", delay_spawn_frame},
     {"lower-spawns", lower_spawns, true},
+    {"short-parallel", copy_short_loops},
     {"lower-parallel", lower_parallel_loops, true},
     {"simplify", simplify},
     {"dead-code", remove_dead_code},

@@ -8,6 +8,7 @@ namespace c0n::ir {
 bool split_spawns(Context& context);
 bool delay_spawn_frame(Context& context);
 bool lower_spawns(Context& context);
+bool copy_short_loops(Context& context);
 bool lower_parallel_loops(Context& context);
 
 bool simplify(Context& context);

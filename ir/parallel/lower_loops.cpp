@@ -1,8 +1,10 @@
 // Turns each parallel loop and region into a call of the scheduler. Its closure is a counted loop over a range of
 // iterations with the body copied into it, so the optimiser sees an ordinary loop, with its totals in registers.
 // Needs:  unoptimised SSA, and the bodies lowered already.
-// Leaves: no parallel_for, and the bodies unused.
+// Leaves: no parallel_for.
 // Cost:   linear.
+
+#include <algorithm>
 
 #include "ir/clone.h"
 #include "ir/edit.h"
@@ -44,13 +46,9 @@ private:
   bool has_totals() const { return !loop_.reductions.empty(); }
 
   abi::Split how_to_split() const {
-    bool rounds = false;
-    bool has_array = false;
-    for (const Reduction& reduction : loop_.reductions) {
-      rounds |= reduction.type == Type::f64;
-      has_array |= reduction.is_array;
-    }
-    return !rounds ? abi::Split::freely : has_array ? abi::Split::in_few_groups : abi::Split::in_fixed_groups;
+    if (!rounds(loop_)) return abi::Split::freely;
+    bool has_array = std::ranges::any_of(loop_.reductions, &Reduction::is_array);
+    return has_array ? abi::Split::in_few_groups : abi::Split::in_fixed_groups;
   }
 
   void call_scheduler(Builder& build, Value closure) {

@@ -1,5 +1,6 @@
 #include "ir/parallel/reductions.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "ir/evaluate.h"
@@ -16,6 +17,10 @@ Place element(const Reduction& reduction, Value array, Value index) {
 Value combine(Builder& build, Op op, Value total, Value value) {
   if (build.type_of(total) != Type::f64 || (op != Op::min && op != Op::max)) return build.binary(op, total, value);
   return build.select(build.compare(op == Op::min ? Condition::lt : Condition::gt, value, total), value, total);
+}
+
+bool rounds(const ParallelLoop& loop) {
+  return std::ranges::any_of(loop.reductions, [](const Reduction& reduction) { return reduction.type == Type::f64; });
 }
 
 Place TotalsBuilder::field(Value record, uint32_t number) const {

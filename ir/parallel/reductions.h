@@ -24,11 +24,15 @@ void count_up(Builder& build, Value low, Value high, Body body) {
   build.move_to_end(after);
 }
 
+// Whether its result depends on how its iterations are grouped.
+bool rounds(const ParallelLoop& loop);
+
 class TotalsBuilder {
 public:
   TotalsBuilder(Builder& build, const ParallelLoop& loop) : build_(build), reductions_(loop.reductions) {}
 
   Value allocate();
+  Value load(Value record, uint32_t number);
   // A record that holds each operator's identity, in arrays as long as those of `originals`.
   Value make_part(Value originals);
   void copy(Value from, Value to);
@@ -37,7 +41,6 @@ public:
 
 private:
   Place field(Value record, uint32_t number) const;
-  Value load(Value record, uint32_t number);
   Value identity(const Reduction& reduction);
   void merge(const Reduction& reduction, const Place& total, const Place& part);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/parallel/reductions.h"
 #include "ir/proof/computation.h"
 #include "ir/proof/wording.h"
 #include "runtime/proof/abi.h"
@@ -87,17 +88,12 @@ private:
            (is_one(requirement.changed[0]) && requirement.others.size() == 1 && is_one(requirement.others[0]));
   }
 
-  // With one thread, only the grouping of doubles and the note under -d could tell how a test came out.
   void skip_needless_search(const Plan& plan) {
-    const auto& reductions = construct_.loop.reductions;
-    bool rounds =
-        std::any_of(reductions.begin(), reductions.end(), [](const Reduction& one) { return one.type == Type::f64; });
     bool searches = false;
     for (const Case& one : plan.cases)
       for (const Requirement& requirement : one.requirements) searches |= !is_single(requirement);
     bool has_pool = !construct_.owner.is_constant(construct_.operands[loop_operand::helpers]);
-    if (!searches || rounds || has_pool || options_.says_why || options_.checks_races || !plan.separated.empty())
-      return;
+    if (!searches || has_pool || shows_outcome(construct_, options_) || !plan.separated.empty()) return;
     Value is_alone = compare(Condition::eq, call(abi::symbol::workers, Type::i32, {}), 1);
     leave_if(build_.binary(Op::bit_or, is_alone, is_short()),
              [&] { build_.ret(build_.i32(int64_t(Outcome::in_order))); });
@@ -288,6 +284,10 @@ private:
 };
 
 }  // namespace
+
+bool shows_outcome(const Construct& construct, const ProofOptions& options) {
+  return rounds(construct.loop) || options.says_why || options.checks_races;
+}
 
 bool Plan::needs_test() const {
   return may_have_other_cases ||

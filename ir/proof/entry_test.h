@@ -25,6 +25,9 @@ struct Plan {
 
 enum class Outcome : int32_t { in_order, at_once, at_once_and_separate };
 
+// Whether anything but the speed could tell how the test came out.
+bool shows_outcome(const Construct& construct, const ProofOptions& options);
+
 class EntryTests {
 public:
   EntryTests(Module& module, const ProofOptions& options) : module_(module), options_(options), call_(module) {}

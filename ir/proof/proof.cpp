@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/parallel/cost.h"
 #include "ir/parallel/scheduler.h"
 #include "ir/proof/entry_test.h"
 #include "ir/proof/separation.h"
@@ -87,11 +88,26 @@ private:
     return subject.plan.cases.empty() || construct.owner.is_constant(construct.operands[loop_operand::may_split], 0);
   }
 
+  // The test would visit an object for each iteration, on one thread, which takes as long as such a body does.
+  bool is_cheaper_than_test(const Subject& subject) const {
+    constexpr uint32_t cost_of_claim = 48;
+    if (shows_outcome(subject.construct, options_) || subject.plan.cases.size() != 1) return false;
+    auto is_per_iteration = [&](const Claim& claim) { return subject.terms.has(claim.object, Node::has_counter); };
+    auto visits_each = [&](const Requirement& one) {
+      return one.kind != Requirement::Kind::indices && one.unless == Term::never &&
+             (std::ranges::any_of(one.changed, is_per_iteration) || std::ranges::any_of(one.others, is_per_iteration));
+    };
+    return std::ranges::any_of(subject.plan.cases[0].requirements, visits_each) &&
+           bounded_cost(module_, subject.construct.body, cost_of_claim);
+  }
+
   void explain(const Subject& subject) {
     const Construct& construct = subject.construct;
     Location loop = construct.owner[construct.value].location;
     if (is_kept_in_order(subject))
       return remarks_.push_back({loop, "the parallel loop runs in order, so that its contracts can be checked"});
+    if (is_cheaper_than_test(subject))
+      return remarks_.push_back({loop, "the parallel loop runs in order, since its entry test would take longer"});
     Wording wording(module_, construct, subject.terms);
     for (const Case& one : subject.plan.cases) {
       bool is_supplied = one.supplier.value != Value::none;
@@ -111,11 +127,12 @@ private:
     const Construct& construct = subject.construct;
     Function& owner = module_[construct.function];
     const Plan& plan = subject.plan;
-    Value outcome = is_kept_in_order(subject) ? owner.constant(Type::i32, int64_t(Outcome::in_order))
-                    : plan.needs_test()       ? tests.add(construct, subject.terms, plan)
-                                              : construct.operands[loop_operand::may_split];
+    bool is_in_order = is_kept_in_order(subject) || is_cheaper_than_test(subject);
+    Value outcome = is_in_order         ? owner.constant(Type::i32, int64_t(Outcome::in_order))
+                    : plan.needs_test() ? tests.add(construct, subject.terms, plan)
+                                        : construct.operands[loop_operand::may_split];
     owner.operands(construct.value)[loop_operand::may_split] = outcome;
-    if (!is_kept_in_order(subject) && !plan.separated.empty()) separate(module_, construct, plan, outcome);
+    if (!is_in_order && !plan.separated.empty()) separate(module_, construct, plan, outcome);
   }
 
   Module& module_;

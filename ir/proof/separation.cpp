@@ -8,11 +8,9 @@
 namespace c0n::ir::proof {
 namespace {
 
-// With no inner loop, it speaks of the parallel one.
 bool is_invariant(const Function& body, const ControlFlow& flow, LoopId loop, Value value, uint32_t depth = 6) {
   const Instruction& instruction = body[value];
-  if (instruction.block == Block::none || (loop != LoopId::none && !flow.contains(flow[loop], instruction.block)))
-    return true;
+  if (instruction.block == Block::none || !flow.contains(flow[loop], instruction.block)) return true;
   if (instruction.op == Op::load) return instruction.memory_class() == MemoryClass::immutable && instruction.scale == 0;
   auto operands = body.operands(value);
   return depth > 0 && has(instruction.op, OpInfo::pure) &&
@@ -34,7 +32,7 @@ bool is_useful(const Function& body, const ControlFlow& flow, const Separable& s
     const Instruction& access = body[value];
     if ((access.op != Op::load && access.op != Op::store) || access.subject != body[*own.begin()].subject) continue;
     LoopId loop = flow.loop_of(access.block);
-    if (loop == LoopId::none ? !flow.loops().empty() : !flow[loop].innermost) continue;
+    if (loop == LoopId::none || !flow[loop].innermost) continue;
     Use& use = uses[loop];
     use.stores |= access.op == Op::store && own.contains(value);
     use.reads_other |= access.op == Op::load && !own.contains(value);

@@ -1,6 +1,7 @@
 // Hands the optimiser what the proof knows: an array that a body alone uses, and that is apart from all else the body
-// touches, gets a memory class of its own there. That class says nothing outside the body, which is safe because a body
-// runs only inside a call of the scheduler, and nothing is moved across such a call.
+// touches, gets a memory class of its own there. That class says nothing outside the body, which is safe because only a
+// body with an inner loop gets one. Such a body runs only inside a call of the scheduler, and nothing moves across
+// that.
 #pragma once
 
 #include "ir/proof/entry_test.h"

@@ -15,9 +15,12 @@ public:
   void shorten(size_t size) { size_ = size; }
   void release() { free(items_); }
 
+  bool is_full() const { return size_ == capacity_; }
+  void add_within_capacity(const T& item) { items_[size_++] = item; }
+
   [[nodiscard]] bool add(const T& item) {
-    if (size_ == capacity_ && !grow()) return false;
-    items_[size_++] = item;
+    if (is_full() && !grow()) return false;
+    add_within_capacity(item);
     return true;
   }
 

@@ -11,11 +11,6 @@ constexpr uint32_t most_workers = 1024;
 // A region inside spawned work needs its threads besides the workers.
 constexpr uint32_t most_threads = 2 * most_workers;
 
-template <class T>
-struct alignas(cache_line) Padded {
-  T value;
-};
-
 // How many threads share the work from now on, which is fewer than workers() if the system allows no more.
 uint32_t start_workers();
 // Gives false if there cannot be that many, the main thread included.
