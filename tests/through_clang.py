@@ -24,7 +24,7 @@ def build_commands(c0n: str, arguments: list[str], folder: Path, program: str) -
     return [
         [c0n, *arguments, "--emit=llvm", "-o", code],
         [c0n, *targets, "--emit=runtime", "-o", runtime],
-        ["clang-22", "-O3", "-w", "-fuse-ld=lld", code, runtime, *machine, "-o", program],
+        ["clang-19", "-O3", "-w", "-fuse-ld=lld", code, runtime, *machine, "-o", program],
     ]
 
 

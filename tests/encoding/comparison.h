@@ -75,7 +75,7 @@ private:
   std::stringstream llvm_mc(const std::string& options, const std::string& input) const {
     std::string path = std::filesystem::temp_directory_path() / ("c0n-encoding-" + std::to_string(getpid()));
     std::ofstream(path) << input;
-    FILE* pipe = popen(("llvm-mc-22 " + options_ + ' ' + options + " '" + path + "' 2>/dev/null").c_str(), "r");
+    FILE* pipe = popen(("llvm-mc-19 " + options_ + ' ' + options + " '" + path + "' 2>/dev/null").c_str(), "r");
     std::stringstream output;
     for (char line[512]; fgets(line, sizeof line, pipe) != nullptr;) output << line;
     pclose(pipe);
@@ -102,7 +102,7 @@ private:
   std::vector<std::string> disassemble(const std::string& bytes) const {
     std::stringstream output = llvm_mc("--disassemble", separator_ + '\n' + bytes);
     std::string mark;
-    std::getline(output, mark);
+    while (std::getline(output, mark) && mark == "\t.text") continue;
     std::vector<std::string> readings(1);
     for (std::string line; std::getline(output, line);) {
       if (line == mark)

@@ -175,7 +175,7 @@ class Rules:
         self.assertEqual(data[directory.hashes : directory.size], b"".join(hashes))
 
     def test_llvm_reads_it(self):
-        self.assertIn("__mh_execute_header", self.output("llvm-objdump-22", "--macho", "--private-headers", "--exports-trie", "--chained-fixups", "program"))
+        self.assertIn("__mh_execute_header", self.output("llvm-objdump-19", "--macho", "--private-headers", "--exports-trie", "--chained-fixups", "program"))
 
 
 class BuiltIn(Rules, ScratchTest):
@@ -211,7 +211,7 @@ class Lld(Rules, ScratchTest):
         names = re.sub("#.*", "", (ROOT / "object/macho/libsystem.txt").read_text()).split()
         self.write("libSystem.tbd", LIBRARY_STUB.format(", ".join(f"_{name}" for name in names)))
         flags = "-arch arm64 -platform_version macos 12.0 12.0 -fixup_chains -o program".split()
-        self.output("ld64.lld-22", *flags, "program.o", "c0n-runtime.o", "libSystem.tbd")
+        self.output("ld64.lld-19", *flags, "program.o", "c0n-runtime.o", "libSystem.tbd")
         self.file, self.ours = MachO(self.read("program")), MachO(self.read("ours"))
 
     def test_ours_has_the_same_header_and_commands(self):
