@@ -107,6 +107,7 @@ enum class Form : uint8_t {
   masked,         // `plain`, in the lanes that the mask selects
   zero_masked,    // the same, and the other lanes become zero
   masked_store,   // `store`, in the lanes that the mask selects
+  gather,         // result, base, vector of indices, with `scale` and `displacement`; uses up the stack of masks
 
   table_jump,        // scratch, table, start of the function, index
   allocate,          // result, scratch; `immediate` is the index of the run and `displacement` the size

@@ -87,7 +87,7 @@ struct Instruction {
   enum Flag : uint8_t {
     byte = 1 << 0,          // load, store
     pointers = 1 << 1,      // allocate, allocate_array
-    non_negative = 1 << 2,  // phi: its value; div, rem: both operands
+    non_negative = 1 << 2,  // phi, parameter: its value; div, rem: both operands
     on_stack = 1 << 3,      // closure: its record does not outlive the function
   };
 

@@ -106,6 +106,7 @@ void optimise_loops(PassRunner& run) {
 
 void finish(PassRunner& run, bool optimising) {
   if (optimising) {
+    if (run(use_known_arguments)) clean_up(run);
     if (run.context.flow().loops().empty()) {
       bool straightened = run(join_tests);
       if (run(merge_descents) || straightened) clean_up(run);
@@ -201,6 +202,7 @@ private:
     CallGraph calls(module_, roots());
     program_.calls = &calls;
     module_.emission_order = calls.bottom_up();
+    if (options_.optimise) program_.known_arguments = find_known_arguments(module_, calls);
     reports_.resize(module_.function_count());
     for (FunctionId id : module_.functions())
       if (module_[id].has_body() && !calls.reaches(id)) module_[id].discard_body();

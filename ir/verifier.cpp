@@ -152,6 +152,9 @@ private:
       case Op::reduce: return lane_type(a) == type;
       case Op::any_lane: return is_vector(a) && type == i32;
       case Op::load_masked: return a == ptr && is_vector(b) && size_of(b) == size_of(type);
+      case Op::gather:
+        return a == ptr && is_integer(lane_type(b)) && lane_count(b) == lane_count(type) &&
+               size_of(function_[operands[2]].type) == size_of(type);
       case Op::store_masked: return a == ptr && is_vector(b) && size_of(b) == size_of(function_[operands[2]].type);
       case Op::load: return a == ptr && is_integer(b) && type != none;
       case Op::store: return a == ptr && is_integer(b) && type == none;

@@ -71,8 +71,11 @@ asmjit::Operand convert_address(const Argument& argument) {
     address.setAddrType(jit::Mem::AddrType::kAbs);
     if (argument.relocation == RelocationKind::x86_thread_offset) address.setSegment(jit::fs);
   }
-  if (argument.index != Register::none)
-    address.setIndex(jit::gpq(encoding_of(argument.index)), uint32_t(std::countr_zero(argument.scale)));
+  if (argument.index == Register::none) return address;
+  bool gathers = bank_of(argument.index) == regalloc::Bank::vector;
+  address.setIndex(convert_register(in(argument.index, gathers ? argument.size : 8)).as<jit::Reg>(),
+                   uint32_t(std::countr_zero(argument.scale)));
+  if (gathers) address.setSize(0);
   return address;
 }
 

@@ -12,7 +12,7 @@ struct Argument {
   enum Kind : uint8_t { none, in_register, in_memory, immediate, in_mask };
 
   Kind kind = none;
-  uint8_t size = 0;               // a vector register is an xmm unless this is 32 or 64
+  uint8_t size = 0;               // a vector register, or a vector index, is an xmm unless this is 32 or 64
   Register reg = Register::none;  // or the base
   Register index = Register::none;
   uint8_t scale = 1;

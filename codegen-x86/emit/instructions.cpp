@@ -86,6 +86,7 @@ void Emitter::emit_instruction(const Instruction& instruction) {
     case Form::from_mask:
     case Form::combine_masks:
     case Form::masked:
+    case Form::gather:
     case Form::zero_masked: emit_with_mask(instruction, arguments); break;
     case Form::table_jump:
       encoder_.emit(Mnemonic::mov, arguments[0].with_size(4), memory(arguments[1].reg, arguments[3].reg, 4, 4));
@@ -292,6 +293,14 @@ void Emitter::emit_with_mask(const Instruction& instruction, Arguments arguments
     case Form::combine_masks:
       if (instruction.immediate == 0) return encoder_.emit(mnemonic, own, mask(instruction.scale));
       return encoder_.emit(mnemonic, own, mask(instruction.scale), mask(uint8_t(instruction.immediate)));
+    case Form::gather: {
+      Argument lanes = memory(arguments[1].reg, arguments[2].reg, instruction.scale, instruction.source_size);
+      lanes.number = instruction.displacement;
+      if (instruction.condition != first_mask) encoder_.emit(Mnemonic::kmovw, mask(first_mask), own);
+      make_constant(arguments[0].reg, {});
+      encoder_.mask_by(first_mask, false);
+      return encoder_.emit(mnemonic, arguments[0], lanes);
+    }
     default: encoder_.mask_by(instruction.condition, form == Form::zero_masked); encoder_.emit(mnemonic, arguments);
   }
 }

@@ -276,4 +276,19 @@ void Selector::select_masked_access(const ir::Instruction& access) {
   add_pointer(pointer, access.offset);
 }
 
+void Selector::select_gather(const ir::Instruction& gather) {
+  using enum Mnemonic;
+  auto [base, index, flags] = gather.inputs;
+  bool is_narrow = has_narrow_lanes(gather.type);
+  Mnemonic mnemonic =
+      has_narrow_lanes(at(index).type) ? (is_narrow ? vpgatherdd : vpgatherdq) : (is_narrow ? vpgatherqd : vpgatherqq);
+  uint8_t mask = load_mask(flags);
+  Instruction& made = emit(Form::gather, mnemonic, ir::size_of(gather.type),
+                           {define(value_of(current()), Operand::lasting), use(value_of(base)), use(value_of(index))});
+  made.source_size = uint8_t(size_of(index));
+  made.condition = mask;
+  made.scale = uint8_t(gather.scale);
+  made.displacement = gather.offset;
+}
+
 }  // namespace c0n::x86

@@ -22,6 +22,7 @@ void Selector::select(Value value) {
     case Op::check: return select_check(instruction);
     case Op::branch: emit(Form::branch, Mnemonic::cmp, 0, {}); return add_comparison(comparison_of(instruction, true));
     case Op::table_jump: return select_table_jump(instruction);
+    case Op::gather: return select_gather(instruction);
     case Op::load_masked:
     case Op::store_masked: return select_masked_access(instruction);
     case Op::any_lane: return select_any_lane(instruction.inputs[0]);

@@ -151,6 +151,7 @@ private:
   void blend_by_mask(Value flags, Value if_true, Value if_false);
   void keep_lanes(Value flags, Value kept);
   void select_masked_access(const ir::Instruction& access);
+  void select_gather(const ir::Instruction& gather);
 
   bool has_v3_;  // AVX2, BMI and BMI2
   bool has_v4_;  // AVX-512

@@ -139,6 +139,7 @@ Interval Ranges::compute(const Instruction& instruction) const {
     case Op::load: return instruction.has_flag(Instruction::byte) ? Interval{INT8_MIN, INT8_MAX} : all;
     case Op::sign_extend_byte: return {INT8_MIN, INT8_MAX};
     case Op::select: return input(1).joined(input(2));
+    case Op::parameter: return instruction.has_flag(Instruction::non_negative) ? Interval{0, all.high} : all;
     case Op::pin:
     case Op::sign_extend: return input(0);
     case Op::zero_extend: return input(0).is_non_negative() ? input(0) : Interval{0, UINT32_MAX};

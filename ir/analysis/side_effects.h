@@ -8,6 +8,7 @@ namespace c0n::ir {
 
 inline Effects effects_of(const Module& module, const Instruction& instruction) {
   switch (instruction.op) {
+    case Op::gather:
     case Op::load_masked:
     case Op::load: return {.reads = class_set(instruction.memory_class())};
     case Op::store_masked:

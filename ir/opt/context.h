@@ -6,6 +6,7 @@
 
 #include "ir/analysis/call_graph.h"
 #include "ir/analysis/control_flow.h"
+#include "ir/opt/known_arguments.h"
 #include "ir/parallel/scheduler.h"
 #include "ir/pipeline.h"
 
@@ -43,6 +44,7 @@ struct Program {
   SimplifyParts parts;
   const CallGraph* calls = nullptr;
   Table<FunctionId, FunctionSummary> summaries{};
+  Table<FunctionId, KnownArguments> known_arguments{};  // once inlining is over
   RuntimeFunctions runtime{};
   Scheduler scheduler{};
 };

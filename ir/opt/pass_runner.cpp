@@ -36,6 +36,7 @@ constexpr Pass passes[] = {
     {"if-convert", convert_ifs},
     {"inline-recursion", inline_recursion},
     {"inline-base-cases", inline_base_cases},
+    {"known-arguments", use_known_arguments},
     {"exit-flags", test_flags_early},
     {"unroll-short", unroll_short_loops},
     {"reassociate", reassociate},

@@ -20,6 +20,7 @@ bool inline_overlapping_recursion(Context& context);
 bool inline_recursion(Context& context);
 bool inline_base_cases(Context& context);
 
+bool use_known_arguments(Context& context);
 bool devirtualize(Context& context);
 bool loop_tail_calls(Context& context);
 bool split_objects(Context& context);

@@ -205,16 +205,35 @@ void add_implicit_forms(Forms& forms) {
   }
 }
 
+void add_gathers(Forms& forms) {
+  using enum Mnemonic;
+  for (auto [mnemonic, lane, index_lane] :
+       {std::tuple{vpgatherdd, 4, 4}, {vpgatherdq, 8, 4}, {vpgatherqd, 4, 8}, {vpgatherqq, 8, 8}}) {
+    for (uint32_t lanes = 4; lanes * std::max(lane, index_lane) <= 64; lanes *= 2) {
+      for (uint32_t number : {2, 18}) {
+        Argument result = in(xmm(number + 7), lanes * lane), index = in(xmm(number), lanes * index_lane);
+        Argument place = memory(r9, index.reg, 4, index.size);
+        place.number = 64;
+        forms.encoder.mask_by(1, false);
+        forms.encoder.emit(mnemonic, result, place);
+        forms.expect(std::string(names[size_t(mnemonic)].plain) + ' ' + spelled(result) + " {k1}, [r9 + 4*" +
+                     spelled(index) + " + 64]");
+      }
+    }
+  }
+}
+
 TEST_CASE("x86-64 instructions are encoded as llvm-mc encodes them") {
   bool has_avx = GENERATE(false, true);
   Forms forms(has_avx);
   constexpr std::string_view only_implicit[] = {"cdq", "cqo", "mul", "idiv", "cmpxchg", "stos"};
   for (const Names& choices : names)
-    if (has_avx &&
+    if (has_avx && !choices.plain.starts_with("vpgather") &&
         std::find(std::begin(only_implicit), std::end(only_implicit), choices.plain) == std::end(only_implicit))
       forms.comparison.require_group(std::string(choices.plain));
   add_combinations(forms);
   add_implicit_forms(forms);
+  if (has_avx) add_gathers(forms);
   forms.comparison.check();
 }
 

@@ -46,7 +46,8 @@ public:
       for (Value value : function_.instructions(block)) {
         const Instruction& instruction = function_[value];
         if (instruction.op == Op::check && checked_.size() < 32) checked_.push_back(instruction.inputs[0]);
-        if ((info(instruction.op).fields & OpInfo::place) && instruction.scale != 0) rewrite(value);
+        if ((info(instruction.op).fields & OpInfo::place) && instruction.scale != 0 && instruction.op != Op::gather)
+          rewrite(value);
       }
     }
     return changed_;

@@ -14,6 +14,7 @@ constexpr uint32_t largest_loop = 200;
 constexpr uint32_t deepest_nest = 2;  // below the loop itself
 constexpr int most_sweeps = 4;
 constexpr int most_terms = 16;
+constexpr int longest_generator = 16;
 constexpr int64_t largest_stride = 1 << 20;
 
 constexpr Shape uniform{Shape::uniform, 0};
@@ -83,6 +84,23 @@ private:
     return function_[phi].type == Type::i32 ? as_induction(function_, flow_, view_.loop, phi) : std::nullopt;
   }
 
+  // Low bits depend on no higher ones, so only the last mask matters if it is the narrowest.
+  std::optional<Generator> as_generator(Value phi, Value value, int steps, uint32_t needed = 0) const {
+    if (value == phi) return Generator{phi};
+    const Instruction& step = function_[value];
+    Op op = step.op;
+    if (steps == 0 || step.type != Type::i32 || (op != Op::add && op != Op::mul && op != Op::bit_and) ||
+        !function_.is_constant(step.inputs[1]))
+      return std::nullopt;
+    auto number = uint32_t(function_[step.inputs[1]].bits());
+    if (needed == 0) needed = op == Op::bit_and ? number : UINT32_MAX;
+    if ((needed & (needed + 1)) != 0 || (op == Op::bit_and && (number & needed) != needed)) return std::nullopt;
+    auto before = as_generator(phi, step.inputs[0], steps - 1, needed);
+    if (!before) return std::nullopt;
+    uint32_t factor = op == Op::mul ? number : 1;
+    return Generator{phi, before->factor * factor, before->addend * factor + (op == Op::add ? number : 0), needed};
+  }
+
   const char* survey() {
     if (plan_.slots.size() < function_.value_count()) plan_.slots.resize(function_.value_count());
     for (Block block : view_.blocks()) {
@@ -118,6 +136,7 @@ private:
     for (sweep_ = 0; sweep_ < most_sweeps; ++sweep_) {
       settled_ = sweep_ > 0 || plan_.inner_loops.empty();
       plan_.counters.clear();
+      plan_.generators.clear();
       plan_.reductions.clear();
       plan_.accesses.clear();
       for (InnerLoop& inner : plan_.inner_loops) inner.kept.clear();
@@ -155,6 +174,7 @@ private:
                            instruction.op == Op::check_divide || instruction.op == Op::div || instruction.op == Op::rem;
       return can_run_ahead && !(is_access && is_special(instruction)) ? nullptr : has_no_vector_form;
     }
+    if (instruction.op == Op::length && row(instruction.inputs[0]).reduction == 0) return plan_gather(value);
     if (!has_vector_form(function_, instruction) && !(target_.masked_access && has_wide_form(instruction.op)))
       return has_no_vector_form;
     for (Value operand : function_.operands(value))
@@ -171,6 +191,12 @@ private:
     if (auto counter = as_counter(phi)) {
       plan_.counters.push_back(*counter);
       row(phi).shape = {Shape::linear, 1, int32_t(counter->step)};
+      return nullptr;
+    }
+    if (auto generator = as_generator(phi, view_.next_of(phi), longest_generator);
+        generator && generator->factor != 1) {
+      plan_.generators.push_back(*generator);
+      row(phi) = {varying};
       return nullptr;
     }
     plan_.reductions.push_back({phi});
@@ -235,13 +261,24 @@ private:
     uint32_t size = access.has_flag(Instruction::byte) ? 1 : size_of(type);
     Shape base = shape_at(access.inputs[0], access.block);
     Shape index = shape_at(access.inputs[1], access.block);
-    if (!base.is_uniform() || access.scale != size || std::abs(index.stride) != 1 || is_special(access))
-      return jumps_about;
+    if (is_special(access)) return jumps_about;
+    if (!base.is_uniform() || access.scale != size || std::abs(index.stride) != 1) {
+      bool may_change = !base.is_uniform() && (class_set(access.memory_class()) & written_);
+      // A byte comes with the three before it, which only an array is sure to have.
+      if (access.op == Op::store || may_change || (size == 1 && access.scale == 0)) return jumps_about;
+      plan_.accesses.push_back(value);
+      return plan_gather(value);
+    }
     if (access.op == Op::store && (base.form != Shape::invariant || index.terms == 0)) return jumps_about;
     if (std::exchange(plan_.direction, index.stride) == -index.stride)
       return "it goes through its arrays in both directions";
     plan_.accesses.push_back(value);
     return nullptr;
+  }
+
+  const char* plan_gather(Value value) {
+    plan_.has_gathers = row(value).is_gathered = true;
+    return target_.masked_access && !plan_.ends_early && !inner_loop_of(function_[value].block) ? nullptr : jumps_about;
   }
 
   const char* plan_step(Value value) {

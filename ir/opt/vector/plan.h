@@ -36,6 +36,21 @@ struct LaneReduction {
   int64_t factor = 1;
 };
 
+// Each iteration takes the phi to `(phi * factor + addend) & mask`, where the mask keeps the low bits.
+struct Generator {
+  Value phi;
+  uint32_t factor = 1;
+  uint32_t addend = 0;
+  uint32_t mask = UINT32_MAX;
+
+  // What so many iterations do together.
+  Generator repeated(uint32_t times) const {
+    Generator all{phi};
+    while (times-- > 0) all = {phi, all.factor * factor, all.addend * factor + addend, mask};
+    return all;
+  }
+};
+
 struct InnerLoop {
   LoopId id;
   bool diverges = false;          // its lanes leave it at different times
@@ -80,6 +95,7 @@ struct VectorPlan {
     Shape shape{};
     uint32_t reduction = 0;  // that the value is a step of, counted from 1
     int64_t factor = 0;
+    bool is_gathered = false;
   };
 
   std::optional<CountedLoop> counted{};  // if not, the header's test is an early exit like any other
@@ -87,10 +103,12 @@ struct VectorPlan {
   SmallVector<VectorStage, 2> stages{};
   int32_t direction = 0;  // through the arrays. If it is -1, the last lane has the first iteration
   bool masks_accesses = false;
+  bool has_gathers = false;
   bool has_checks = false;
   bool ends_early = false;
   bool retries = false;  // giving up may be routine, so the scalar loop soon hands back
   std::vector<Induction> counters{};
+  std::vector<Generator> generators{};
   std::vector<LaneReduction> reductions{};
   // Phis such as the best so far, which seldom change. A round takes them as fixed, and gives up if one is not.
   std::vector<Value> held{};

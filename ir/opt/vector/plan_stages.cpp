@@ -10,13 +10,27 @@ namespace {
 // In instructions, for all parts together.
 constexpr uint32_t largest_plain_round = 64;
 constexpr uint32_t largest_nested_round = 240;
+constexpr uint32_t work_per_gather = 5;
 
 struct Needs {
   bool ints = false;
   bool words = false;
   bool stores = false;
   uint32_t carried = 0;
+  uint32_t gathers = 0;
+  uint32_t work = 0;  // of one iteration without vectors, in simple instructions
 };
+
+uint32_t work_of(const Function& function, const Instruction& instruction) {
+  switch (instruction.op) {
+    case Op::phi: return 0;
+    case Op::div:
+    case Op::rem: return function.is_constant(instruction.inputs[1]) ? 5 : 12;
+    case Op::square_root: return 12;
+    case Op::branch: return 4;
+    default: return 1;
+  }
+}
 
 Needs find_needs(const LoopView& view, const VectorPlan& plan) {
   const Function& function = view.function;
@@ -32,6 +46,8 @@ Needs find_needs(const LoopView& view, const VectorPlan& plan) {
         continue;
       needs.carried += op == Op::phi && view.flow.is_header(block);
       needs.stores |= op == Op::store;
+      needs.gathers += plan[value].is_gathered;
+      needs.work += work_of(function, instruction);
       // Only doubles can be divided lane by lane.
       needs.words |= (op == Op::div || op == Op::rem) && !can_speculate(function, instruction);
       if (instruction.type != Type::none && op != Op::compare) note(value);
@@ -51,6 +67,8 @@ const char* plan_stages(const LoopView& view, const Target& target, bool is_hot,
   plan.lanes = target.vector_bytes / (needs.words ? 8 : 4);
   // The narrowest vector of ints has four lanes.
   if (plan.lanes < 4 && needs.ints) return "it mixes widths";
+  if (needs.gathers > 0 && (!is_hot || (plan.inner_loops.empty() && needs.work < work_per_gather * needs.gathers)))
+    return "it does too little with elements that would have to be gathered";
   plan.retries = plan.ends_early || !plan.held.empty();
 
   bool nests = !plan.inner_loops.empty();
@@ -58,9 +76,10 @@ const char* plan_stages(const LoopView& view, const Target& target, bool is_hot,
                               [](const InnerLoop& inner) { return inner.diverges; });
   bool has_factor = std::any_of(plan.reductions.begin(), plan.reductions.end(),
                                 [](const LaneReduction& reduction) { return reduction.factor != 1; });
-  bool can_mask = !has_factor && plan.lanes >= 4 && (plan.masks_accesses || (nests && plan.direction == 0));
+  bool can_mask = !has_factor && plan.generators.empty() && plan.lanes >= 4 &&
+                  (plan.masks_accesses || (nests && plan.direction == 0));
   uint32_t parts = diverges || (!nests && needs.stores && plan.lanes > 8) ? 2 : 4;
-  if (!nests && (!is_hot || plan.retries || plan.has_checks)) parts = 1;
+  if (!nests && (!is_hot || plan.retries || plan.has_checks || plan.has_gathers)) parts = 1;
   while (parts > 1 && (parts * plan.rows.size() > (nests ? largest_nested_round : largest_plain_round) ||
                        parts * needs.carried > target.vector_registers / 2))
     parts /= 2;
@@ -72,7 +91,8 @@ const char* plan_stages(const LoopView& view, const Target& target, bool is_hot,
     plan.stages.push_back({});
   } else {
     // Masks cost a hot loop more than a second copy does.
-    if (parts > 1 || (can_mask && is_hot && !plan.retries && !plan.has_checks)) plan.stages.push_back({parts, false});
+    if (parts > 1 || (can_mask && is_hot && !plan.retries && !plan.has_checks && !plan.has_gathers))
+      plan.stages.push_back({parts, false});
     plan.stages.push_back({1, can_mask});
   }
   return nullptr;

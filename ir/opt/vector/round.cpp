@@ -180,6 +180,8 @@ void Round::emit_value(Value value, Nest* nest) {
     emit_scalar(value, plan_.is_full(view_, block));
   } else if (op == Op::check || op == Op::check_divide) {
     emit_check(value);
+  } else if (plan_[value].is_gathered) {
+    emit_gather(value);
   } else if (op == Op::load || op == Op::store) {
     op == Op::load ? emit_load(value) : emit_store(value);
   } else {

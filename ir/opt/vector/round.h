@@ -73,6 +73,7 @@ private:
   void require_window(Value index, Value limit);
   void emit_check(Value check);
   void emit_load(Value load);
+  void emit_gather(Value value);
   void emit_store(Value store);
   Place place_in_part(const Instruction& access, uint32_t part, bool first_lane_is_valid);
   Value load_lanes(const Instruction& access, Type type, uint32_t part, Value mask, bool first_lane_is_valid);

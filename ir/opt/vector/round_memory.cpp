@@ -1,5 +1,8 @@
 // The accesses and checks of a round.
+#include <numeric>
+
 #include "ir/opt/vector/round.h"
+#include "runtime/abi.h"
 
 namespace c0n::ir {
 
@@ -101,6 +104,38 @@ void Round::emit_load(Value load) {
   for (uint32_t index = 0; Part & part : parts_)
     part.set(load, load_lanes(access, part.type_of(load), index++, working_lanes(part, access.block),
                               is_full || !plan_.masks_accesses));
+}
+
+// Takes a load or a length.
+void Round::emit_gather(Value value) {
+  Instruction access = function_[value];
+  auto [base, index, unused] = access.inputs;
+  bool is_byte = access.has_flag(Instruction::byte);
+  bool has_one_base = plan_.shape_at(view_, base, access.block).is_uniform();
+  uint32_t unit = has_one_base ? std::gcd(access.scale, 8U) : 1;
+  if (has_one_base && unit != access.scale)
+    require(Condition::le, build_.length(scalars_[base]), build_.i32(INT32_MAX / (access.scale / unit)));
+  for (Part& part : parts_) {
+    Type type = part.type_of(value);
+    Value mask = working_lanes(part, access.block);
+    Value places = has_one_base ? build_.binary(Op::mul, part[index], access.scale / unit) : part[base];
+    if (access.op == Op::length) {
+      mask = part.both(mask, part.compare(Condition::ne, base, build_.null()));
+      access.offset = abi::length_offset;
+    } else if (!has_one_base && access.scale != 0) {
+      Value bytes =
+          build_.binary(Op::mul, build_.unary(Op::sign_extend, part.type_of(base), part[index]), access.scale);
+      places = build_.binary(Op::add, places, bytes);
+    }
+    mask = part.resized(mask == Value::none ? build_.uniform(part.mask_type(), -1) : mask, type);
+    Value lanes = build_.emit({.op = Op::gather,
+                               .type = type,
+                               .inputs = {has_one_base ? scalars_[base] : build_.null(), places, mask},
+                               .subject = access.subject,
+                               .offset = access.offset - (is_byte ? 3 : 0),
+                               .scale = unit});
+    part.set(value, is_byte ? build_.binary(Op::shift_right, lanes, 24) : lanes);
+  }
 }
 
 void Round::emit_store(Value store) {

@@ -67,6 +67,7 @@ public:
     }
     done_ = build_.i32(0);
     for (const LaneReduction& reduction : plan_.reductions) totals_.push_back(first_lanes(reduction));
+    for (const Generator& generator : plan_.generators) states_.push_back(entering(generator.phi));
     for (uint32_t number = 0; number < rounds_.size(); ++number)
       emit_stage(plan_.stages[number], rounds_[number], counts[number]);
     resume_scalar_loop(plan_.stages.back().masks_tail ? build_.binary(Op::min, done_, count) : done_);
@@ -113,6 +114,7 @@ private:
     done_ = carried(header, done_);
     function_[done_].flags |= Instruction::non_negative;
     for (Value& total : totals_) total = carried(header, total);
+    for (Value& state : states_) state = carried(header, state);
     build_.jump(header);
     build_.move_to_end(header);
     build_.branch(Condition::lt, done_, count, body, after);
@@ -121,7 +123,16 @@ private:
     for (const Induction& counter : plan_.counters) scalars_.set(counter.phi, counter_after(counter, done_));
     for (const LaneReduction& reduction : plan_.reductions)
       for (uint32_t part = 0; part < stage.parts; ++part) round.part(part).set(reduction.phi, identity(reduction));
+    for (uint32_t number = 0; number < states_.size(); ++number)
+      for (uint32_t part = 0; part < stage.parts; ++part)
+        round.part(part).set(plan_.generators[number].phi,
+                             generated_lanes(plan_.generators[number], states_[number], part));
     round.emit(build_.binary(Op::sub, count, done_), after);
+    for (uint32_t number = 0; number < states_.size(); ++number) {
+      Generator all = plan_.generators[number].repeated(plan_.width(stage));
+      Value next = build_.binary(Op::add, build_.binary(Op::mul, states_[number], all.factor), all.addend);
+      function_.add_operand(states_[number], build_.binary(Op::bit_and, next, all.mask));
+    }
     for (uint32_t number = 0; number < totals_.size(); ++number)
       function_.add_operand(totals_[number], next_total(stage, round, plan_.reductions[number], totals_[number]));
     function_.add_operand(done_, build_.binary(Op::add, done_, plan_.width(stage)));
@@ -140,6 +151,16 @@ private:
     for (uint32_t lane = 0; lane < plan_.lanes; ++lane)
       lanes.push_back(build_.constant(lane_type(type), of_lane(plan_.direction > 0 ? lane : plan_.lanes - 1 - lane)));
     return build_.emit({.op = Op::vector, .type = type}, lanes);
+  }
+
+  Value generated_lanes(const Generator& generator, Value state, uint32_t part) {
+    Type type = vector_of(Type::i32, plan_.lanes);
+    auto each = [&](uint32_t Generator::*number) {
+      return constant_lanes(type, [&](uint32_t lane) { return generator.repeated(part * plan_.lanes + lane).*number; });
+    };
+    Value lanes = build_.binary(Op::mul, build_.unary(Op::splat, type, state), each(&Generator::factor));
+    lanes = build_.binary(Op::add, lanes, each(&Generator::addend));
+    return generator.mask == UINT32_MAX ? lanes : build_.binary(Op::bit_and, lanes, each(&Generator::mask));
   }
 
   Value identity(const LaneReduction& reduction) {
@@ -193,6 +214,7 @@ private:
     for (const Induction& counter : plan_.counters) resume(counter.phi, counter_after(counter, done));
     for (uint32_t number = 0; number < totals_.size(); ++number)
       resume(plan_.reductions[number].phi, final_value(plan_.reductions[number], totals_[number]));
+    for (uint32_t number = 0; number < states_.size(); ++number) resume(plan_.generators[number].phi, states_[number]);
     build_.jump(way_in);
     build_.move_to_end(guards_.otherwise());
     build_.jump(way_in);
@@ -223,6 +245,7 @@ private:
   std::vector<Round> rounds_;
   Value done_ = Value::none;
   SmallVector<Value, 4> totals_;
+  SmallVector<Value, 2> states_;  // of the generators, at the start of a round
   Value has_searched_ = Value::none;
 };
 
@@ -234,8 +257,9 @@ const char* make_plan(const Context& context, const LoopView& view, VectorPlan& 
 }
 
 bool walks_arrays(const VectorPlan& plan, auto&& qualifies) {
-  return std::any_of(plan.accesses.begin(), plan.accesses.end(),
-                     [&](Value access) { return plan[access].shape.form == Shape::varying && qualifies(access); });
+  return std::any_of(plan.accesses.begin(), plan.accesses.end(), [&](Value access) {
+    return plan[access].shape.form == Shape::varying && !plan[access].is_gathered && qualifies(access);
+  });
 }
 
 // Lanes go best along the loop that goes through arrays. If neither does, the inner one is the likelier to be long.
@@ -245,7 +269,7 @@ bool prefers_inner_loop(const Context& context, const LoopView& view, const Vect
     return false;
   return std::any_of(plan.inner_loops.begin(), plan.inner_loops.end(), [&](const InnerLoop& inner) {
     if (make_plan(context, {view.function, view.flow, view.flow[inner.id]}, inner_plan)) return false;
-    return walks_arrays(inner_plan, anywhere) || !walks_arrays(plan, anywhere);
+    return walks_arrays(inner_plan, anywhere) || !(inner_plan.has_gathers || walks_arrays(plan, anywhere));
   });
 }
 
