@@ -135,7 +135,9 @@ bool Loader::choose_standard(const std::string& path, Unit& unit, Span use) {
     return true;
   }
   fail(use, "cannot tell the language of '{}' from its name", {path})
-      .hint("end the name in .c0, .c1 or .c0n, or choose with --standard");
+      .hint(ending == ".o0" || ending == ".o1"
+                ? "an archive takes no '#use'; name it on the command line, before the files that need it"
+                : "end the name in .c0, .c1 or .c0n, or choose with --standard");
   return false;
 }
 

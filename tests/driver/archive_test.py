@@ -36,6 +36,11 @@ class Archives(ScratchTest):
         self.assertEqual(self.read("again.o0"), self.read("lib/twice.o0"))
         self.assertEqual(self.c0n("-x", "again.o0", "main.c0"), "42\n")
 
+    def test_use_does_not_take_one(self):
+        self.write("twice.o0", archive(("twice.c0", LIBRARY)))
+        self.write("user.c0", '#use "twice.o0"\n')
+        self.refused("an archive takes no '#use'; name it on the command line, before the files that need it", "user.c0")
+
     def test_interface(self):
         self.write("twice.o0", archive(("twice.c0", LIBRARY)))
         self.assertEqual(self.c0n("-i", "twice.o0"), INTERFACE)
