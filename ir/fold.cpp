@@ -1,6 +1,7 @@
 #include "ir/fold.h"
 
 #include <bit>
+#include <tuple>
 #include <utility>
 
 #include "ir/evaluate.h"
@@ -222,16 +223,59 @@ private:
     return unchanged;
   }
 
-  bool are_opposite_orders() const {
-    Condition condition = function_[a_].condition;
-    return op_of(b_) == Op::compare && (condition == Condition::lt || condition == Condition::gt) &&
-           function_[b_].condition == swapped(condition) && input(a_, 0) == input(b_, 0) &&
-           input(a_, 1) == input(b_, 1) && is_integer(build_.type_of(input(a_, 0)));
+  // What the value is if a is less than, equal to and greater than b, where it is made of nothing but constants and
+  // comparisons of the two. The first comparison that it meets sets them.
+  using Outcomes = std::array<int64_t, 3>;
+  std::optional<Outcomes> outcomes_of(Value value, Value& a, Value& b, int depth = 3) const {
+    const Instruction& made = function_[value];
+    if (made.type != Type::i32) return std::nullopt;
+    if (made.op == Op::constant) return Outcomes{made.bits(), made.bits(), made.bits()};
+    Outcomes outcomes{};
+    if (made.op == Op::compare) {
+      Value left = input(value, 0);
+      Value right = input(value, 1);
+      if (a == Value::none) std::tie(a, b) = std::pair(left, right);
+      bool is_mirrored = left == b && right == a;
+      if ((!is_mirrored && (left != a || right != b)) || is_unsigned(made.condition) || !is_integer(function_[a].type))
+        return std::nullopt;
+      for (int order = 0; order < 3; ++order)
+        outcomes[order] =
+            evaluate_comparison(is_mirrored ? swapped(made.condition) : made.condition, Type::i32, order, 1);
+      return outcomes;
+    }
+    bool combines = made.op == Op::add || made.op == Op::sub || (made.op >= Op::bit_and && made.op <= Op::bit_xor);
+    if (depth == 0 || (made.op != Op::select && !combines)) return std::nullopt;
+    Outcomes inputs[3];
+    for (int number = 0; number < info(made.op).operand_count; ++number) {
+      auto part = outcomes_of(input(value, number), a, b, depth - 1);
+      if (!part) return std::nullopt;
+      inputs[number] = *part;
+    }
+    for (int order = 0; order < 3; ++order)
+      outcomes[order] = combines ? *evaluate_binary(made.op, Type::i32, inputs[0][order], inputs[1][order])
+                                 : inputs[inputs[0][order] != 0 ? 1 : 2][order];
+    return outcomes;
+  }
+
+  // A test of a three-way comparison's result is a test of what it compared.
+  bool rewrite_three_way() {
+    if (op_of(a_) == Op::compare) return false;
+    Value a = Value::none;
+    Value b = Value::none;
+    auto outcomes = outcomes_of(a_, a, b);
+    if (!outcomes || a == Value::none) return false;
+    unsigned holds = 0;
+    for (int order = 0; order < 3; ++order)
+      holds |=
+          unsigned(evaluate_comparison(instruction_.condition, Type::i32, (*outcomes)[order], function_[b_].bits()))
+          << order;
+    using enum Condition;
+    constexpr Condition conditions[] = {lt, eq, le, gt, ne, ge};
+    return holds != 0 && holds != 7 && become(conditions[holds - 1], a, b);
   }
 
   // Two bounds on one value are one unsigned comparison.
   Value fold_between(bool inside) {
-    if (!inside && are_opposite_orders()) return build_.compare(Condition::ne, input(a_, 0), input(a_, 1));
     auto first = constant_of(Op::compare, a_);
     auto second = constant_of(Op::compare, b_);
     if (!first || !second || input(a_, 0) != input(b_, 0) || build_.type_of(input(a_, 0)) != Type::i32)
@@ -275,7 +319,9 @@ private:
     Condition condition = instruction_.condition;
     Type type = build_.type_of(a_);
     if (function_.is_constant(a_)) return !function_.is_constant(b_) && become(swapped(condition), b_, a_);
-    if (!function_.is_constant(b_) || !is_equality(condition) || !is_integer(type)) return false;
+    if (!function_.is_constant(b_) || !is_integer(type)) return false;
+    if (rewrite_three_way()) return true;
+    if (!is_equality(condition)) return false;
 
     int64_t c = function_[b_].bits();
     if (c == 1 && is_boolean(function_, a_)) return become(negated(condition), a_, build_.constant(type, 0));

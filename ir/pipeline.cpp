@@ -37,6 +37,7 @@ void clean_up(PassRunner& run) {
 void prepare(PassRunner& run) {
   // Chains of && and || are best seen as the source has them, before threading takes them apart.
   if (run.context.function.block_count() > 2) {
+    run(join_returns);
     run(simplify_branches);
     run(convert_ifs);
   }
@@ -85,6 +86,10 @@ void optimise_loops(PassRunner& run) {
     on_loops(hoist_invariants);
     clean_up(run);
   }
+  if (on_loops(promote_places)) {
+    clean_up(run);
+    on_loops(hoist_invariants);
+  }
   if (run(convert_ifs)) tidy(run);
   on_loops(carry_in_registers);
   bool grew = on_loops(vectorize_loops);
@@ -101,6 +106,7 @@ void optimise_loops(PassRunner& run) {
   on_loops(rotate_loops);
   run(merge_descents);
   run(split_returns);
+  run(use_known_arguments);  // for the lengths that tests have asked for since
   clean_up(run);
 }
 

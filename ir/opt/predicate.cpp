@@ -35,15 +35,19 @@ bool is_data(const LoopView& view, Value value, int depth) {
   return false;
 }
 
-bool is_unpredictable(const LoopView& view, const Instruction& test) {
+bool is_unpredictable(const LoopView& view, const Diamond& diamond) {
   const Function& function = view.function;
+  const Instruction& test = function.terminator(diamond.fork);
   auto [a, b, unused] = test.inputs;
   if (function[a].type == Type::ptr) return false;
   if (is_equality(test.condition)) {
     const Instruction& tested = function[a];
     bool few_bits = (tested.op == Op::bit_and || tested.op == Op::rem) &&
                     uint64_t(function.constant_bits(tested.inputs[1]).value_or(-1)) <= 7;
-    return few_bits && is_data(view, a, 3);
+    // A flag that only lets something happen is often lopsided.
+    bool chooses = tested.op == Op::load && tested.has_flag(Instruction::byte) && function.is_constant(b, 0) &&
+                   diamond.has_arm(0) && diamond.has_arm(1);
+    return (few_bits || chooses) && is_data(view, a, 3);
   }
   // A sum that beats what is stored, or anything that beats the best so far, soon becomes rare.
   auto is_element = [&](Value value) { return function[value].op == Op::load && is_data(view, value, 0); };
@@ -242,8 +246,8 @@ bool predicate_branches(Context& context) {
     if (function[view.loop.header].few_iterations) continue;
     for (Block block : view.blocks()) {
       auto diamond = diamond_at(function, block);
-      if (diamond && view.flow.contains(view.loop, diamond->join) &&
-          is_unpredictable(view, function.terminator(block)) && can_predicate(function, *diamond, false))
+      if (diamond && view.flow.contains(view.loop, diamond->join) && is_unpredictable(view, *diamond) &&
+          can_predicate(function, *diamond, false))
         chosen.push_back(*diamond);
     }
   }
