@@ -32,6 +32,7 @@ WAYS = {
     "v3": ("--cpu=x86-64-v3", 0.2),
     "contracts": ("-d", 0.06),
     "collector": ("", 0.06),
+    "races": ("--race-check", 0.04),
     "arm64": ("--target=aarch64-linux", 0.08),
     "arm64-plain": ("--target=aarch64-linux -O0", 0.01),
     "llvm": ("--emit=llvm", 0.005),

@@ -17,7 +17,7 @@ class FuzzTest(ScratchTest):
         self.agree(100, 16, "optimised", "passes", "v2")
 
     def test_other_settings(self):
-        self.agree(200, 3, "plain", "contracts", "collector")
+        self.agree(200, 3, "plain", "contracts", "collector", "races")
 
     def test_aarch64(self):
         self.agree(300, 3, "arm64", "arm64-plain")

@@ -35,7 +35,7 @@ def fill(scope: Scope, template: str) -> Node:
 def kernel(scope: Scope) -> Node:
     dice = scope.dice
     arrays = {letter: dice.pick(scope.names("int[]")) for letter in "XYZ"}
-    template = re.sub(r"\b[XYZ](?=\[)", lambda match: arrays[match[0]], dice.pick(KERNELS))
+    template = re.sub(r"\b[XYZ]\b", lambda match: arrays[match[0]], dice.pick(KERNELS))
     template = vary(dice, template, dice.fresh("_"))
 
     inside = scope.inner()
