@@ -149,7 +149,8 @@ private:
                (is_vector(type) ? size_of(a) == size_of(type) : a == i32);
       case Op::splat: return a == lane;
       case Op::vector: return operands.size() == lane_count(type) && all_are(operands, lane);
-      case Op::reduce: return lane_type(a) == type;
+      case Op::reverse: return a == type && is_vector(type);
+case Op::reduce: return lane_type(a) == type;
       case Op::any_lane: return is_vector(a) && type == i32;
       case Op::load_masked: return a == ptr && is_vector(b) && size_of(b) == size_of(type);
       case Op::gather:

@@ -83,6 +83,12 @@ void Selector::select_vector(const ir::Instruction& instruction) {
       if (is_inverted) emit(Mnemonic::mvn, {result().as_bytes(), mask.as_input().as_bytes()});
       return;
     }
+    case Op::reverse: {
+      Term halves = input(left);
+      if (instruction.type == four_ints) halves = emit(Mnemonic::rev64, {fresh(four_ints), halves});
+      emit(Mnemonic::ext, {result().as_bytes(), halves.as_bytes(), halves.as_bytes(), immediate(8)});
+      return;
+    }
     case Op::splat: {
       Term scalar = input(left);
       if (at(left).type == Type::f64) scalar.argument.kind = Argument::first_lane;

@@ -128,7 +128,8 @@ private:
   void select_vector_multiply_high(const ir::Instruction& multiply);
   void select_vector_truncate(const ir::Instruction& truncate);
   Virtual upper_half_of(Virtual wide, uint32_t size);
-  void select_splat(const ir::Instruction& splat);
+  void select_reverse(const ir::Instruction& reverse);
+void select_splat(const ir::Instruction& splat);
   void select_reduce(const ir::Instruction& reduce);
   void store_vector_bytes(const ir::Instruction& store);
 

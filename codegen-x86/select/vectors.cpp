@@ -15,6 +15,7 @@ constexpr Type ints_in(uint32_t bytes) { return ir::vector_of(Type::i32, bytes /
 constexpr Type four_ints = ints_in(16);
 
 // Immediates of shuffles.
+constexpr int lanes_in_order = 0b11'10'01'00;
 constexpr int even_lanes_of_both = 0b10'00'10'00;
 constexpr int odd_lanes_down = 0b11'11'01'01;
 constexpr int upper_half_down = 0b11'10'11'10;
@@ -69,7 +70,8 @@ void Selector::select_vector(const ir::Instruction& instruction) {
     case Op::truncate: return select_vector_truncate(instruction);
     case Op::compare: return select_vector_compare(instruction);
     case Op::select: return select_vector_select(instruction);
-    case Op::splat: return select_splat(instruction);
+    case Op::reverse: return select_reverse(instruction);
+case Op::splat: return select_splat(instruction);
     default:
       emit_vector_binary(lane_operation(instruction.op, instruction.type), value_of(current()), operand, second,
                          ir::has(instruction.op, ir::OpInfo::commutes));
@@ -121,6 +123,20 @@ void Selector::select_vector_multiply_high(const ir::Instruction& multiply) {
   Virtual halves = emit_lanes(Mnemonic::vshufps, type, even, odd);
   add_immediate(odd_lanes_of_both);
   emit_lanes_by(Mnemonic::vpshufd, type, halves, middle_lanes_swapped, value_of(current()));
+}
+
+void Selector::select_reverse(const ir::Instruction& reverse) {
+  Type type = reverse.type;
+  uint32_t words = ir::size_of(type) / 4;
+  uint32_t flipped = words - ir::bits_of(type) / 32;  // the bits of a word's number that name its lane
+  Virtual lanes = value_of(reverse.inputs[0]);
+  if (words == 4) {
+    emit_lanes_by(Mnemonic::vpshufd, type, lanes, int(lanes_in_order ^ (flipped * 0b01'01'01'01)), value_of(current()));
+    return;
+  }
+  std::array<uint8_t, 64> order{};
+  for (size_t word = 0; word < words; ++word) order[4 * word] = uint8_t(word ^ flipped);
+  emit_lanes(Mnemonic::vpermd, type, pooled_constant(type, std::span(order).first(ir::size_of(type))), lanes, value_of(current()));
 }
 
 void Selector::select_splat(const ir::Instruction& splat) {

@@ -146,6 +146,7 @@ public:
   void predicate(Block fork) {
     Block fallback = split_before(function_, function_[fork].last);
     Diamond diamond = *diamond_at(function_, fallback);
+last_in_fork_ = function_[fork].last;
     build_.speak_for(function_[fallback].last);
     build_.move_to_end(fork);
     SmallVector<Value, 4> stores[2];
@@ -164,6 +165,7 @@ public:
     Value condition = condition_of(build_, fallback);
     if (function_[stops[0]].op == Op::call) {
       call_once(condition, stops);
+last_in_fork_ = Value::none;
       for (int side : {0, 1}) run(side, function_[stops[side]].next);
     }
     function_[fallback].cold = true;
@@ -216,12 +218,27 @@ private:
       for (Value store : stores[side]) {
         Instruction instruction = translated(store);
         Place place = place_of(instruction);
-        Value wanted = build_.address(place);
+        if (Value old = stores[1 - side].empty() ? just_loaded(instruction) : Value::none; old != Value::none) {
+          Value choices[] = {instruction.inputs[2], old};
+          build_.store(place, build_.select(condition, choices[side], choices[1 - side]));
+          continue;
+        }
+ Value wanted = build_.address(place);
         Value target =
             side == 0 ? build_.select(condition, wanted, spare_word()) : build_.select(condition, spare_word(), wanted);
         build_.store({.base = target, .memory = place.memory, .byte = place.byte}, instruction.inputs[2]);
       }
     }
+  }
+
+  // What the program has just read it may write back, which keeps the store's address out of the condition's way.
+  Value just_loaded(const Instruction& store) const {
+    for (Value value = last_in_fork_; value != Value::none; value = function_[value].previous) {
+      const Instruction& earlier = function_[value];
+      if (earlier.op == Op::load && same_place(earlier, store)) return value;
+      if (earlier.op != Op::check && earlier.has_effect()) break;
+    }
+    return Value::none;
   }
 
   Value spare_word() {
@@ -235,6 +252,7 @@ private:
   Builder build_;
   Table<Value, Value> copies_;
   Value spare_word_ = Value::none;
+Value last_in_fork_ = Value::none;  // of the current branch, unless a call has come since
 };
 
 }  // namespace

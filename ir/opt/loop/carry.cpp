@@ -1,13 +1,16 @@
 // Keeps in registers what one iteration of an inner loop hands to the next through memory. A load of the element that
-// the previous iteration stored becomes a phi, and a store to a fixed place that the loop never reads waits until the
-// loop is over.
+// the previous iteration may have stored becomes a phi, and a store to a fixed place that the loop never reads waits until
+// the loop is over.
 // Needs:  form_loops, and `simplify` after hoist_invariants to have removed the loads of such fixed places.
 // Leaves: loops that are no longer in form.
 // Cost:   linear.
 
+#include <algorithm>
+
 #include "ir/analysis/side_effects.h"
 #include "ir/edit.h"
 
+#include "ir/opt/loop/contents.h"
 #include "ir/opt/loop/linear.h"
 #include "ir/opt/passes.h"
 #include "runtime/abi.h"
@@ -19,8 +22,8 @@ constexpr uint32_t largest_loop = 200;
 
 class Carrier {
 public:
-  Carrier(const Module& module, const LoopView& view, const CountedLoop& counted, LinearValues& linear)
-      : module_(module), view_(view), counted_(counted), linear_(linear), function_(view.function), build_(function_) {}
+  Carrier(const Module& module, const LoopView& view, LinearValues& linear)
+      : module_(module), view_(view),  linear_(linear), function_(view.function), build_(function_) {}
 
   bool run() {
     linear_.start(view_);
@@ -33,52 +36,76 @@ public:
         written_twice_ |= written_ & effects.writes;
         written_ |= effects.writes;
         bool is_access = instruction.op == Op::load || instruction.op == Op::store;
-        if (is_access && block != view_.loop.header && view_.runs_every_iteration(block) &&
-            view_.is_invariant(instruction.inputs[0]) && instruction.memory_class() != MemoryClass::runtime)
+        if (is_access && view_.is_invariant(instruction.inputs[0]) && instruction.memory_class() != MemoryClass::runtime &&
+            function_[instruction.inputs[0]].op != Op::address && !(effects.reads & written_))
           (instruction.op == Op::load ? early_loads_ : stores_).push_back(value);
-        // A load behind a check, or behind the store, cannot be done ahead of the loop.
-        if (instruction.op == Op::load && !early_loads_.empty() && early_loads_.back() == value &&
-            (may_have_failed_ || (effects.reads & written_)))
-          early_loads_.pop_back();
-        may_have_failed_ |=
-            instruction.has_effect() && instruction.op != Op::store && !has(instruction.op, OpInfo::terminator);
       }
     }
     bool changed = false;
+    for (Value load : early_loads_) changed |= forward(load);
+    auto counted = view_.as_simple_count();
     for (Value store : stores_) {
-      ClassSet classes = class_set(function_[store].memory_class());
-      if (classes & written_twice_) continue;
-      changed |=
-          view_.is_invariant(function_[store].inputs[1]) ? !(classes & read_) && postpone(store) : forward(store);
+      Instruction access = function_[store];
+      if (counted && !(class_set(access.memory_class()) & (read_ | written_twice_)) && view_.is_invariant(access.inputs[1]) &&
+          access.block != view_.loop.header && view_.runs_every_iteration(access.block))
+        changed |= postpone(*counted, store);
     }
     return changed;
   }
 
 private:
-  bool forward(Value store) {
-    Place stored = place_of(function_[store]);
-
-    auto stride = linear_.constant_stride(stored.index);
-    for (Value load : early_loads_) {
-      if (!stride || function_[load].op != Op::load) continue;
-      Place loaded = place_of(function_[load]);
-      if (loaded.base != stored.base || loaded.memory != stored.memory ||
-          constant_difference(function_, stored.index, loaded.index) != stride)
-        continue;
-      if (uint32_t(loaded.offset) + 8 > abi::null_guard) continue;
-      // If the loop does not run, the first element may not exist.
-      build_.move_before_terminator(view_.loop.preheader);
-      Value entered = is_entered(build_, counted_);
-      loaded.index = build_.select(entered, linear_.first(build_, loaded.index), build_.i32(0));
-      loaded.base = build_.select(entered, loaded.base, build_.zeros());
-      Value first = build_.load(function_[load].type, loaded);
-      function_.replace(load, new_phi(first, function_[store].inputs[2]));
-      return true;
-    }
-    return false;
+  // How many elements the access lies past the place that the load reads in the next iteration.
+  std::optional<int32_t> distance_from_next(const Instruction& access, const Instruction& load, int32_t stride) const {
+    auto difference = constant_difference(function_, access.inputs[1], load.inputs[1]);
+    return difference ? std::optional(int32_t(uint32_t(*difference) - uint32_t(stride))) : std::nullopt;
   }
 
-  bool postpone(Value store) {
+  // What the load will find in the next iteration, if this one leaves it in a register.
+  Value next_contents(const Instruction& load, int32_t stride) const {
+    PlaceContents contents(view_);
+    for (Block block : view_.blocks()) {
+      Value held = block == view_.loop.header ? Value::none : contents.at_start(block, true);
+      for (Value value : function_.instructions(block)) {
+        const Instruction& access = function_[value];
+        bool is_alike = (access.op == Op::load || access.op == Op::store) && access.subject == load.subject &&
+                        function_[access.inputs[0]].op != Op::address;
+        auto distance = is_alike ? distance_from_next(access, load, stride) : std::nullopt;
+        if (distance == 0 && access.inputs[0] == load.inputs[0]) {
+          held = access.op == Op::load ? value : function_.resolve(access.inputs[2]);
+        } else if (distance.value_or(0) == 0 && (effects_of(module_, access).writes & class_set(load.memory_class()))) {
+          held = Value::none;
+        }
+      }
+      contents.leave_block(held);
+    }
+    return contents.at_end(view_.loop.latch);
+  }
+
+  bool forward(Value value) {
+    Instruction load = function_[value];
+    int32_t stride = linear_.constant_stride(load.inputs[1]).value_or(0);
+    // Loads that only overlap are left for the vectorizer.
+    auto feeds_it = [&](Value store) {
+      const Instruction& access = function_[store];
+      return access.inputs[0] == load.inputs[0] && access.subject == load.subject && distance_from_next(access, load, stride) == 0;
+    };
+    if (stride == 0 || uint32_t(load.offset) + 8 > abi::null_guard || std::none_of(stores_.begin(), stores_.end(), feeds_it))
+      return false;
+    Value next = next_contents(load, stride);
+    if (next == Value::none) return false;
+
+    // The first element may not exist, and then it is not used.
+    build_.move_before_terminator(view_.loop.preheader);
+    Place place = place_of(load);
+    Value index = linear_.first(build_, place.index);
+    Value exists = build_.compare(Condition::ult, index, build_.length(place.base));
+    place.index = build_.select(exists, index, build_.i32(0));
+    place.base = build_.select(exists, place.base, build_.zeros());
+    function_.replace(value, new_phi(build_.load(load.type, place), next));
+    return true;
+  }
+
+  bool postpone(const CountedLoop& counted, Value store) {
     Value stored = function_.resolve(function_[store].inputs[2]);
     Value last = view_.is_invariant(stored) ? stored : Value::none;
     for (Value phi : function_.phis(view_.loop.header))
@@ -86,22 +113,17 @@ private:
     if (last == Value::none) return false;
 
     // Storing after no iteration at all could fault, or race with another thread.
-    Block after = function_.split_edge(view_.loop.header, exit_of_header());
+    Block after = function_.split_edge(view_.loop.header, counted.exit);
     Block rest = split_before(function_, function_[after].last);
     Block storing = function_.add_block();
     build_.speak_for(store);
     build_.move_to_end(after);
-    build_.branch(is_entered(build_, counted_), storing, rest);
+    build_.branch(is_entered(build_, counted), storing, rest);
     build_.move_to_end(storing);
     build_.store(place_of(function_[store]), last);
     build_.jump(rest);
     function_.remove(store);
     return true;
-  }
-
-  Block exit_of_header() const {
-    const auto& successors = function_[view_.loop.header].successors;
-    return successors[successors[0] == counted_.body ? 1 : 0];
   }
 
   Value new_phi(Value first, Value next) {
@@ -112,15 +134,15 @@ private:
 
   const Module& module_;
   const LoopView& view_;
-  const CountedLoop& counted_;
+  
   LinearValues& linear_;
   Function& function_;
   Builder build_;
   ClassSet read_ = 0;
   ClassSet written_ = 0;
   ClassSet written_twice_ = 0;
-  bool may_have_failed_ = false;
-  SmallVector<Value, 8> early_loads_;
+  
+  SmallVector<Value, 8> early_loads_;  // ahead of every store of their class
   SmallVector<Value, 8> stores_;
 };
 
@@ -130,8 +152,7 @@ bool carry_in_registers(Context& context) {
   LinearValues linear;
   bool changed = false;
   for (const LoopView& view : hot_inner_loops(context.function, context.flow()))
-    if (auto counted = view.as_simple_count(); counted && view.size() <= largest_loop)
-      changed |= Carrier(context.module, view, *counted, linear).run();
+    if (view.size() <= largest_loop) changed |= Carrier(context.module, view, linear).run();
   return changed;
 }
 

@@ -9,6 +9,7 @@
 
 #include "ir/edit.h"
 #include "ir/opt/diamond.h"
+#include "ir/opt/loop/contents.h"
 #include "ir/opt/loop/linear.h"
 #include "ir/opt/passes.h"
 
@@ -60,7 +61,7 @@ public:
     Value phi = mirror != Value::none ? mirror : build_.phi(view_.loop.header, type, operands);
     Value next = follow(phi, true);
     function_.incoming(phi, view_.loop.latch) = next;
-    write_back(counted.exit, first, at_end_[0]);
+    write_back(counted.exit, first, at_exit_);
   }
 
 private:
@@ -116,34 +117,19 @@ private:
   // What the place holds after an iteration that starts with that value. Without `rewrites`, the answer is `none` if
   // it would take a new phi.
   Value follow(Value current, bool rewrites) {
-    at_end_.clear();
+    PlaceContents contents(view_);
     for (Block block : view_.blocks()) {
-      if (block != view_.loop.header) current = merged(block, rewrites);
-      if (current == Value::none) return current;
+      if (block != view_.loop.header) current = contents.at_start(block, rewrites);
       for (Value value : function_.instructions(block)) {
         const Instruction& access = function_[value];
         if ((access.op != Op::load && access.op != Op::store) || !same_place(access, store_)) continue;
         if (access.op == Op::store) current = function_.resolve(access.inputs[2]);
         if (rewrites) access.op == Op::store ? function_.remove(value) : function_.replace(value, current);
       }
-      at_end_.push_back(current);
+      contents.leave_block(current);
     }
-    return at_end(view_.loop.latch);
-  }
-
-  Value at_end(Block block) const {
-    auto blocks = view_.blocks();
-    return at_end_[size_t(std::find(blocks.begin(), blocks.end(), block) - blocks.begin())];
-  }
-
-  Value merged(Block block, bool may_add) {
-    SmallVector<Value, 4> incoming;
-    for (Block from : function_[block].predecessors) incoming.push_back(at_end(from));
-    if (std::all_of(incoming.begin(), incoming.end(), [&](Value value) { return value == incoming[0]; }))
-      return incoming[0];
-    for (Value phi : function_.phis(block))
-      if (std::equal(incoming.begin(), incoming.end(), function_.operands(phi).begin())) return phi;
-    return may_add ? build_.phi(block, function_[incoming[0]].type, incoming) : Value::none;
+    at_exit_ = contents.at_end(view_.loop.header);
+    return contents.at_end(view_.loop.latch);
   }
 
   // A store that the program never makes could race with another thread.
@@ -168,7 +154,7 @@ private:
   SmallVector<Value, most_neighbours> neighbours_;  // the other accesses of its class
   bool is_always_stored_ = false;
   bool is_loaded_ = false;
-  std::vector<Value> at_end_;  // of each of the loop's blocks
+  Value at_exit_ = Value::none;
 };
 
 }  // namespace

@@ -270,8 +270,9 @@ private:
       return plan_gather(value);
     }
     if (access.op == Op::store && (base.form != Shape::invariant || index.terms == 0)) return jumps_about;
-    if (std::exchange(plan_.direction, index.stride) == -index.stride)
-      return "it goes through its arrays in both directions";
+    if (access.op == Op::store && std::exchange(store_direction_, index.stride) == -index.stride)
+      return "it stores in both directions";
+    if (access.op == Op::store || plan_.direction == 0) plan_.direction = index.stride;
     plan_.accesses.push_back(value);
     return nullptr;
   }
@@ -368,7 +369,8 @@ private:
   VectorPlan& plan_;
   ClassSet written_ = 0;
   uint32_t size_ = 0;
-  int sweep_ = 0;
+  int32_t store_direction_ = 0;
+int sweep_ = 0;
   bool settled_ = false;
 };
 

@@ -101,7 +101,7 @@ struct VectorPlan {
   std::optional<CountedLoop> counted{};  // if not, the header's test is an early exit like any other
   uint32_t lanes = 0;
   SmallVector<VectorStage, 2> stages{};
-  int32_t direction = 0;  // through the arrays. If it is -1, the last lane has the first iteration
+  int32_t direction = 0;  // through the arrays, above all those stored to. If it is -1, the last lane has the first iteration
   bool masks_accesses = false;
   bool has_gathers = false;
   bool has_checks = false;
@@ -133,7 +133,8 @@ struct VectorPlan {
   bool is_full(const LoopView& view, Block block) const;
   // Whether the instruction is a check that passes for all lanes if it does for the first and the last.
   bool tests_window(const LoopView& view, const Instruction& check) const;
-  const OwnPlace* place_of(const Function& function, Value access) const;
+  bool runs_backwards(const LoopView& view, const Instruction& load) const { return shape_of(view, load.inputs[1]).stride == -direction; }
+const OwnPlace* place_of(const Function& function, Value access) const;
 };
 
 // These run in this order, and give the reason if the loop will not do. One plan serves many loops in turn.

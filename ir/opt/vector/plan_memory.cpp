@@ -63,10 +63,11 @@ const char* weigh(const LoopView& view, VectorPlan& plan, Value access, const Ow
               .is_store = other.op == Op::store};
 
   bool same_array = other.inputs[0] == store.inputs[0];
-  if (plan[access].is_gathered && same_array) return "an iteration uses an element that another may change";
+  bool is_out_of_step = plan[access].is_gathered || plan.runs_backwards(view, other);
+if (is_out_of_step && same_array) return "an iteration uses an element that another may change";
   auto difference =
-      plan[access].is_gathered ? std::nullopt : constant_difference(view.function, store.inputs[1], other.inputs[1]);
-  bool is_steady = index.form == Shape::linear && index.terms != 0 && !plan[access].is_gathered;
+      is_out_of_step ? std::nullopt : constant_difference(view.function, store.inputs[1], other.inputs[1]);
+  bool is_steady = index.form == Shape::linear && index.terms != 0 && !is_out_of_step;
   if (difference) {
     int64_t gap = *difference * int64_t(plan.direction);
     auto conflicts = [&] { return doubt.forbidden(plan.width(plan.stages[0])).contains(gap); };

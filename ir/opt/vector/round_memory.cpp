@@ -62,21 +62,24 @@ Place Round::place_in_part(const Instruction& access, uint32_t part, bool first_
   place.base = scalars_[place.base];
   place.index = first_value(place.index);
   if (!first_lane_is_valid) place.index = build_.unary(Op::sign_extend, Type::i64, place.index);
-  int32_t lowest = plan_.direction > 0 ? int32_t(part * plan_.lanes) : 1 - int32_t((part + 1) * plan_.lanes);
+  int32_t lowest = plan_.shape_of(view_, access.inputs[1]).stride > 0 ? int32_t(part * plan_.lanes) : 1 - int32_t((part + 1) * plan_.lanes);
   place.offset += lowest * int32_t(place.scale);
   return place;
 }
 
 Value Round::load_lanes(const Instruction& access, Type type, uint32_t part, Value mask, bool first_lane_is_valid) {
   Place place = place_in_part(access, part, first_lane_is_valid);
-  if (mask == Value::none || !plan_.masks_accesses) return build_.load(type, place);
-  return build_.emit({.op = Op::load_masked,
+  auto in_order = [&](Value lanes) {
+    return plan_.runs_backwards(view_, access) ? build_.unary(Op::reverse, build_.type_of(lanes), lanes) : lanes;
+  };
+  if (mask == Value::none || !plan_.masks_accesses) return in_order(build_.load(type, place));
+  mask = in_order(parts_[part].resized(mask, type));
+  return in_order(build_.emit({.op = Op::load_masked,
                       .type = type,
                       .flags = access.flags,
-                      .inputs = Builder::inputs(build_.address({place.base, place.index, place.scale}),
-                                                parts_[part].resized(mask, type)),
+                      .inputs = Builder::inputs(build_.address({place.base, place.index, place.scale}), mask),
                       .subject = access.subject,
-                      .offset = place.offset});
+                      .offset = place.offset}));
 }
 
 void Round::preload() {
