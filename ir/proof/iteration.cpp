@@ -11,6 +11,7 @@ constexpr uint32_t most_walks = 500;
 constexpr uint32_t deepest_call = 100;
 constexpr uint32_t least_activations = 16;
 constexpr uint32_t weight_per_function = 4096;
+constexpr uint32_t many_activations = 4096;  // past these, each function gets the least
 // A function may be below itself this often, through function values, before that counts as a recursion.
 constexpr uint32_t most_nestings = 3;
 
@@ -263,7 +264,8 @@ Iteration::Callee Iteration::enter(Activation& caller, Value call, FunctionId id
 
   Activation* target = recursion_of(caller, id, activation.is_by_value, activation.is_guessed);
   if (!target) {
-    uint32_t allowed = std::max(least_activations, weight_per_function / (survey_.summary(id).weight + 1));
+    uint32_t weight = activations_.size() < many_activations ? weight_per_function : 0;
+    uint32_t allowed = std::max(least_activations, weight / (survey_.summary(id).weight + 1));
     if (activation.depth < deepest_call && ++activation_counts_[id] <= allowed)
       return {&activate(std::move(activation)), false};
     activation.context = context_for(no_context, Value::none, id);

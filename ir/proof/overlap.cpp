@@ -42,7 +42,7 @@ Term Overlap::apart(IndexId written_id, IndexId other_id, bool is_read) {
   if (ways == Term::never || !written.columns.empty())
     for (Term stride : ways == Term::always ? Terms::List() : strides(written, other))
       ways = terms_.either(ways, columns_apart(written, other, stride, is_read));
-  if (is_read && ways == Term::never && !is_fixed) ways = hulls_apart(written.range, other.range);
+  if (is_read && ways != Term::always && !is_fixed) ways = terms_.either(ways, hulls_apart(written.range, other.range));
   ways = terms_.both(ways, terms_.both(written.range.given, other.range.given));
   if (!is_read || !is_fixed) return ways;
   Term beyond = outside(written.range, terms_.operation(Op::truncate, other.range.low));
@@ -172,6 +172,8 @@ Term Overlap::hulls_apart(const Range& written, const Range& other) {
   bool is_row = std::any_of(parts.begin(), parts.end(), [&](const Terms::Part& part) {
     return part.monomial != Term::none && terms_.is(part.monomial, Kind::product);
   });
+  // So it is where each iteration has a row, and all read one other row.
+  is_row |= !terms_.as_constant(terms_.slope(written.low)) && rest.low == other.low && rest.high == other.high;
   Term ways = Term::never;
   for (Term gap : {terms_.subtract(own.low, rest.high), terms_.subtract(rest.low, own.high)}) {
     Term room = terms_.add(gap, -1);

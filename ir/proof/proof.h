@@ -2,7 +2,7 @@
 // Needs:  the front end's SSA, untouched.
 // Leaves: an entry test in front of each loop whose safety depends on what only run time knows.
 // Cost:   for each loop, and each caller that passes it functions: linear in the code that its body reaches, and
-//         quadratic in the different ways in which that code uses one class of memory.
+//         quadratic in the different ways in which that code uses one class of memory, up to a limit.
 #pragma once
 
 #include "ir/module.h"

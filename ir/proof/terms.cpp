@@ -24,6 +24,7 @@ size_t Terms::slot_of(const Node& node) const {
 }
 
 Term Terms::make(Node node) {
+  ++effort_;
   for (Term operand : {node.a, node.b})
     if (operand != Term::none) node.traits |= nodes_[operand].traits;
   if (node.kind == Kind::variable) node.traits = Node::has_variable;

@@ -137,6 +137,8 @@ public:
   const Step& operator[](StepId step) const { return steps_[step]; }
   const Index& operator[](IndexId index) const { return indices_[index_of(index)]; }
   Term make(Node node);
+  // How often `make` has been called, which measures the work done alike on every machine.
+  uint64_t effort() const { return effort_; }
   StepId intern(const Step& step);
   IndexId intern(const Index& index);
 
@@ -208,6 +210,7 @@ private:
   std::deque<Index> indices_{1};
   std::unordered_multimap<Term, IndexId> indices_by_low_;
   Range counter_range_;
+  uint64_t effort_ = 0;
 };
 
 }  // namespace c0n::ir::proof

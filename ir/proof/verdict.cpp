@@ -10,6 +10,7 @@ namespace {
 using Reason = Refusal::Reason;
 
 constexpr uint32_t longest_search_for_escapes = 4096;
+constexpr uint64_t most_effort = 8'000'000;
 
 template <class T>
 void add_once(std::vector<T>& items, const T& item) {
@@ -42,9 +43,11 @@ public:
     find_routes(body);
     for (const Route& write : routes_)
       if (write.access->writes) check_write(write);
+    uint64_t effort_limit = terms_.effort() + most_effort;
     for (const Route& write : routes_)
       for (const Route& other : routes_) {
         if (!write.access->writes || verdict_.refusal) break;
+        if (terms_.effort() > effort_limit) return {Refusal{Reason::too_intricate}, {}, {}};
         if (may_share_class(*write.access, *other.access)) compare(write, other);
       }
     if (bound) check_bound(*bound);
@@ -192,15 +195,11 @@ private:
 
   void require_distinct(const Route& write, const Route& other, Term unless) {
     if (unless == Term::always || are_distinct(write.access->object, other.access->object)) return;
-    std::vector<Claim> changed{claim(write)};
-    std::vector<Claim> others{claim(other)};
-    for (Requirement& known : verdict_.requirements) {
-      if ((known.changed != changed || known.others != others) && (known.changed != others || known.others != changed))
-        continue;
-      known.unless = terms_.both(known.unless, unless);
-      return;
-    }
-    verdict_.requirements.push_back({Requirement::Kind::distinct, std::move(changed), std::move(others), unless});
+    auto [place, is_new] = distinct_pairs_.try_emplace(std::minmax(write.access->object, other.access->object),
+                                                       verdict_.requirements.size());
+    if (is_new) verdict_.requirements.push_back({Requirement::Kind::distinct, {claim(write)}, {claim(other)}, unless});
+    Term& known = verdict_.requirements[place->second].unless;
+    known = terms_.both(known, unless);
   }
 
   // Cheap ones first, and each only once.
@@ -210,10 +209,11 @@ private:
       if (condition != Term::always) all.push_back({Requirement::Kind::indices, {{array, true}}, {}, condition});
     for (Requirement& pair : verdict_.requirements) {
       auto shares_table = [&](const Requirement& known) {
-        return known.kind == pair.kind && known.changed == pair.changed && known.unless == pair.unless &&
-               !terms_.is_invariant(pair.changed[0].object);
+        return known.kind == pair.kind && known.changed == pair.changed && known.unless == pair.unless;
       };
-      if (auto known = std::find_if(all.begin(), all.end(), shares_table); known != all.end())
+      bool is_one_array = terms_.is_invariant(pair.changed[0].object);
+      if (auto known = is_one_array ? all.end() : std::find_if(all.begin(), all.end(), shares_table);
+          known != all.end())
         known->others.push_back(pair.others[0]);
       else
         all.push_back(std::move(pair));
@@ -308,6 +308,7 @@ private:
   std::vector<Route> routes_;
   std::map<std::tuple<IndexId, IndexId, bool>, Term> known_apart_;
   std::map<Term, Term> index_conditions_;
+  std::map<std::pair<Term, Term>, size_t> distinct_pairs_;  // their places among the requirements
   std::map<MemoryClass, Requirement> ownerships_;
   std::map<Value, bool> is_private_;
   Verdict verdict_;

@@ -50,7 +50,9 @@ std::string Wording::complaint(const Refusal& refusal) const {
       if (refusal.event.instruction().op == Op::parallel_for) return "a parallel loop cannot start a parallel region";
       return fill("a parallel loop cannot call '{}', whose effect depends on which iteration comes first",
                   {forbidden_function(refusal.event)});
-    case Reason::too_intricate: return "this loop passes pointers along too many links for the proof to follow";
+    case Reason::too_intricate:
+      return "this loop is past the limit of the proof, with too many different accesses or too long a chain of "
+             "pointers";
     case Reason::common_place: return fill("iterations run at the same time, so they cannot all change '{}'", {own});
     case Reason::loose_index:
       if (refusal.access->extent == Access::Extent::array)

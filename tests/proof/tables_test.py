@@ -108,6 +108,7 @@ OTHER_HEADS = [
     ("(int k = 1; k < \\length(A); k++)", "A[k] = k;", "k"),
     ("(int k = 0; k < c->v + n; k++)", "A[k] = k;", "k"),
     ("k in d + 1..n", "for j in d..n { A[k * n + j] -= A[d * n + j]; }", "k"),
+    ("k in d + 1..n", "for j in d..m { A[k * w + j] -= A[d * w + j]; }", "k"),
     ("k in 0..n reduction(+: A)", "A[B[k] % 4] += k;", "k"),
 ]
 
@@ -242,6 +243,14 @@ class TablesTest(ScratchTest):
                     self.assertIn("the parallel loop starts here", plain.errors)
                     self.assertEqual(plain.status, 1)
                     self.assertEqual(program.compile("-d", "-O0"), plain)
+
+    def test_the_limit_of_work(self):
+        def errors(count):
+            body = " ".join(f"A[k * {count} + {offset}] = 0;" for offset in range(count))
+            return Program(self.folder, [Loop(f"parallel for k in 0..n {{ {body} }}")]).compile("--only-typecheck").errors
+
+        self.assertEqual(errors(64), "")
+        self.assertIn("this loop is past the limit of the proof, with too many different accesses or too long a chain of pointers", errors(2000))
 
     def test_facts_of_run_time_keep_a_loop_in_order(self):
         loops = [loop for before, body in IN_ORDER for loop in both_ways(body, before, 2)]
