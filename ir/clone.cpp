@@ -61,7 +61,7 @@ void Cloner::copy_blocks(const Function& source, std::span<const Block> blocks) 
 
 void Cloner::copy_edges(const Function& source, Block block) {
   for (Block successor : source[block].successors) {
-    uint32_t position = source[successor].predecessors.find(block);
+    uint32_t position = source.predecessor_number(block, successor);
     function_.add_edge(blocks_[block], (*this)[successor]);
     for (Value phi : source.phis(successor))
       function_.add_operand((*this)[phi], translate(source, source.operands(phi)[position]));
@@ -117,8 +117,18 @@ public:
   }
 
   void run() {
+    function_.apply_replacements();
+    Table<Value, uint32_t> made_in(function_.value_count(), no_region);
     for (Block block : flow_.dominator_order())
-      for (Value value : function_.instructions(block)) close_operands(value);
+      if (region_of_[block] != no_region)
+        for (Value value : function_.instructions(block)) made_in[value] = region_of_[block];
+    for (Block block : flow_.dominator_order()) {
+      // A phi uses its operands at the ends of other blocks, which may lie outside the region.
+      uint32_t here = region_of_[block];
+      auto is_foreign = [&](Value operand) { return (made_in[operand] != no_region) & (made_in[operand] != here); };
+      for (Value value : function_.instructions(block))
+        if (function_[value].op == Op::phi || function_.any_operand(value, is_foreign)) close_operands(value);
+    }
     while (!new_phis_.empty()) {
       Value phi = new_phis_.back();
       new_phis_.pop_back();
@@ -133,7 +143,7 @@ private:
     Block block = function_[user].block;
     bool is_phi = function_[user].op == Op::phi;
     for (uint32_t number = 0; number < function_.operands(user).size(); ++number) {
-      Value operand = function_.resolve(function_.operands(user)[number]);
+      Value operand = function_.operands(user)[number];
       operand = seen_from(is_phi ? function_[block].predecessors[number] : block, operand);
       function_.operands(user)[number] = operand;
     }

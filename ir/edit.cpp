@@ -3,6 +3,15 @@
 #include "ir/builder.h"
 
 namespace c0n::ir {
+namespace {
+
+bool is_longer(const Function& function, Block block, uint32_t length) {
+  Value value = function[block].first;
+  for (; value != Value::none && length > 0; --length) value = function[value].next;
+  return value != Value::none;
+}
+
+}  // namespace
 
 Block split_before(Function& function, Value first_moved) {
   Block head = function[first_moved].block;
@@ -28,10 +37,11 @@ void keep_only_successor(Function& function, Block block, Block kept) {
   function.insert(jump, block, Value::none);
 }
 
-void absorb_successors(Function& function, Block block) {
+void absorb_successors(Function& function, Block block, uint32_t longest) {
   while (function[block].successors.size() == 1) {
     Block next = function[block].successors[0];
     if (function[next].predecessors.size() > 1 || (function[next].cold && !function[block].cold)) return;
+    if (longest < function.value_count() && is_longer(function, next, longest)) return;
     remove_trivial_phis(function, next);
     function.remove(function[block].last);
     function.remove_edge(block, next);

@@ -13,8 +13,9 @@ Block split_before(Function& function, Value first_moved);
 // Replaces the terminator with a jump to one of its successors.
 void keep_only_successor(Function& function, Block block, Block kept);
 
-// Appends to a block the blocks that only it leads to, for as long as it leads only to them.
-void absorb_successors(Function& function, Block block);
+// Appends to a block the blocks that only it leads to, for as long as it leads only to them. It stops at one of
+// more than `longest` instructions.
+void absorb_successors(Function& function, Block block, uint32_t longest = UINT32_MAX);
 
 // Whether the target's phis get the same values from both predecessors.
 bool agree_on_phis(const Function& function, Block target, Block one, Block other);

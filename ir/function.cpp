@@ -81,8 +81,9 @@ void Function::replace(Value old, Value successor) {
 
 void Function::apply_replacements() {
   if (!has_replacements_) return;
-  for (Block block : blocks())
-    for (Value value : instructions(block)) resolve_operands(value);
+  auto is_replaced = [&](Value operand) { return instructions_[operand].op == Op::replaced; };
+  for (Value value : values())
+    if (instructions_[value].block != Block::none && any_operand(value, is_replaced)) resolve_operands(value);
   has_replacements_ = false;
 }
 
@@ -91,15 +92,27 @@ Block Function::add_block() {
   return blocks_.add({});
 }
 
+// The predecessor must lead to the block already.
+void Function::set_predecessor(Block block, uint32_t number, Block predecessor) {
+  blocks_[block].predecessors[number] = predecessor;
+  blocks_[predecessor].arrivals[blocks_[predecessor].successors[0] != block] = number;
+}
+
+void Function::add_predecessor(Block block, Block predecessor) {
+  blocks_[block].predecessors.push_back(predecessor);
+  set_predecessor(block, blocks_[block].predecessors.size() - 1, predecessor);
+}
+
 void Function::add_edge(Block from, Block to) {
   blocks_[from].successors.push_back(to);
-  blocks_[to].predecessors.push_back(from);
+  add_predecessor(to, from);
   ++edge_version_;
 }
 
 void Function::drop_predecessor(Block block, Block predecessor) {
-  uint32_t position = blocks_[block].predecessors.find(predecessor);
-  blocks_[block].predecessors.swap_remove(position);
+  uint32_t position = predecessor_number(predecessor, block);
+  set_predecessor(block, position, blocks_[block].predecessors.back());
+  blocks_[block].predecessors.pop_back();
   for (Value phi : phis(block)) {
     std::span<Value> inputs = operands(phi);
     inputs[position] = inputs.back();
@@ -109,28 +122,28 @@ void Function::drop_predecessor(Block block, Block predecessor) {
 }
 
 void Function::remove_edge(Block from, Block to) {
-  auto& successors = blocks_[from].successors;
-  Block* gap = successors.begin() + successors.find(to);
-  std::copy(gap + 1, successors.end(), gap);
-  successors.pop_back();
   drop_predecessor(to, from);
+  BlockData& data = blocks_[from];
+  if (data.successors[0] == to) data.arrivals[0] = data.arrivals[1];
+  Block* gap = data.successors.begin() + data.successors.find(to);
+  std::copy(gap + 1, data.successors.end(), gap);
+  data.successors.pop_back();
 }
 
 void Function::redirect_edge(Block from, Block old_to, Block new_to) {
+  drop_predecessor(old_to, from);
   auto& successors = blocks_[from].successors;
   successors[successors.find(old_to)] = new_to;
-  drop_predecessor(old_to, from);
-  blocks_[new_to].predecessors.push_back(from);
+  add_predecessor(new_to, from);
 }
 
 Block Function::split_edge(Block from, Block to) {
   Block middle = add_block();
-  auto& successors = blocks_[from].successors;
-  auto& predecessors = blocks_[to].predecessors;
-  successors[successors.find(to)] = middle;
-  predecessors[predecessors.find(from)] = middle;
-  blocks_[middle].predecessors.push_back(from);
   blocks_[middle].successors.push_back(to);
+  set_predecessor(to, predecessor_number(from, to), middle);
+  auto& successors = blocks_[from].successors;
+  successors[successors.find(to)] = middle;
+  add_predecessor(middle, from);
   const Instruction& leaving = terminator(from);
   insert(create({.op = Op::jump, .frame = leaving.frame, .location = leaving.location}), middle, Value::none);
   return middle;
@@ -138,11 +151,10 @@ Block Function::split_edge(Block from, Block to) {
 
 void Function::move_successors(Block from, Block to) {
   assert(blocks_[to].successors.empty());
+  for (Block successor : blocks_[from].successors)
+    blocks_[successor].predecessors[predecessor_number(from, successor)] = to;
   blocks_[to].successors = std::move(blocks_[from].successors);
-  for (Block successor : blocks_[to].successors) {
-    auto& predecessors = blocks_[successor].predecessors;
-    predecessors[predecessors.find(from)] = to;
-  }
+  blocks_[to].arrivals = blocks_[from].arrivals;
   ++edge_version_;
 }
 

@@ -23,6 +23,8 @@ struct BlockData {
   // No block appears twice in either list.
   SmallVector<Block, 2> predecessors;
   SmallVector<Block, 2> successors;
+  // Where this block probably stands among the predecessors of its first successor, and of another.
+  std::array<uint32_t, 2> arrivals{};
   bool cold = false;            // rarely runs, and neither does what only it leads to
   bool few_iterations = false;  // heads a loop that only finishes what a wider one left
   // Set with Function::layout. The entry block has frequency 1.
@@ -73,6 +75,9 @@ public:
   uint32_t value_count() const { return instructions_.size(); }
   uint32_t block_count() const { return blocks_.size(); }
   IdRange<Block> blocks() const { return blocks_.ids(); }
+  // Where order does not matter, going down the table is several times quicker than following the blocks' lists. An
+  // instruction that has been removed is in no block.
+  IdRange<Value> values() const { return instructions_.ids(); }
   const ValueTable::Instructions& instruction_table() const { return instructions_; }
   // The current instruction may be removed, and others inserted before it.
   InstructionRange instructions(Block block) const;
@@ -91,10 +96,21 @@ public:
     return {operand_pool_.data() + index_of(instruction.inputs[pool_start]), index_of(instruction.inputs[pool_count])};
   }
   std::span<const Value> operands(Value value) const { return const_cast<Function*>(this)->operands(value); }
+  // The test must be cheap, and may be put to the value itself as well.
+  template <class Test>
+  bool any_operand(Value value, Test test) const {
+    const Instruction& user = instructions_[value];
+    unsigned found = 0;
+    if (!user.is_variadic())
+      return (unsigned(test(user.input_or(0, value))) | unsigned(test(user.input_or(1, value))) |
+              unsigned(test(user.input_or(2, value)))) != 0;
+    for (Value operand : operands(value)) found |= unsigned(test(operand));
+    return found != 0;
+  }
   void add_operand(Value variadic, Value operand);
   void drop_first_operand(Value variadic);
   // The operand of a phi for one predecessor of its block.
-  Value& incoming(Value phi, Block from) { return operands(phi)[blocks_[(*this)[phi].block].predecessors.find(from)]; }
+  Value& incoming(Value phi, Block from) { return operands(phi)[predecessor_number(from, (*this)[phi].block)]; }
   Value incoming(Value phi, Block from) const { return const_cast<Function*>(this)->incoming(phi, from); }
 
   // Floating values are interned, so equal ones are the same Value.
@@ -121,6 +137,13 @@ public:
   void apply_replacements();
   // For a pass that has itself resolved every operand.
   void forget_replacements() { has_replacements_ = false; }
+
+  // Where `from` stands among the predecessors of `to`, in constant time however many there are.
+  uint32_t predecessor_number(Block from, Block to) const {
+    const auto& predecessors = blocks_[to].predecessors;
+    uint32_t guess = blocks_[from].arrivals[blocks_[from].successors.data()[0] != to];
+    return guess < predecessors.size() && predecessors[guess] == from ? guess : predecessors.find(from);
+  }
 
   Block add_block();
   // The caller gives each phi of `to` its new operand.
@@ -152,6 +175,8 @@ private:
   // What the inputs of a variadic instruction hold.
   enum { pool_start, pool_count, pool_capacity };
 
+  void set_predecessor(Block block, uint32_t number, Block predecessor);
+  void add_predecessor(Block block, Block predecessor);
   void drop_predecessor(Block block, Block predecessor);
 
   Table<Value, Instruction> instructions_;

@@ -47,6 +47,7 @@ struct OpInfo {
     commutes = 1 << 10,
     lanes = 1 << 11,
     high = 1 << 12,
+    writes = 1 << 13,
   };
   enum Field : uint16_t {
     no_fields = 0,
@@ -121,7 +122,15 @@ struct Instruction {
     scale = uint32_t(uint64_t(bits) >> 32);
   }
 
-  bool has_effect() const { return has(op, OpInfo::effect) || failure != abi::Failure::none; }
+  bool has_effect() const { return (unsigned(failure) | (info(op).traits & OpInfo::effect)) != 0; }
+  bool is_variadic() const { return info(op).operand_count == OpInfo::variadic; }
+
+  // An operand of an op with a fixed count, or `filler` past the last. A sweep that asks each instruction for three
+  // has no branch on the count to mispredict.
+  Value input_or(uint32_t number, Value filler) const {
+    uint32_t mask = 0 - uint32_t(number < info(op).operand_count);
+    return Value((uint32_t(inputs[number]) & mask) | (uint32_t(filler) & ~mask));
+  }
 };
 
 constexpr int32_t capture_offset(uint32_t capture) { return int32_t(8 * (capture + 1)); }

@@ -22,30 +22,32 @@ bool computes_same(const Instruction& a, const Instruction& b) {
 }  // namespace
 
 void ValueTable::reset(uint32_t expected_count) {
-  slots_.assign(std::bit_ceil(std::max(2 * expected_count, 32u)), Value::none);
+  slots_.assign(std::bit_ceil(std::max(2 * expected_count, 16u)), {});
   count_ = 0;
 }
 
 Value& ValueTable::slot(const Instructions& instructions, const Instruction& key) {
-  if (2 * count_ >= slots_.size()) grow(instructions);
-  Value& found = probe(instructions, key);
-  count_ += found == Value::none;
-  return found;
+  if (2 * count_ >= slots_.size()) grow();
+  uint32_t wanted = hash(key);
+  for (size_t at = wanted;; ++at) {
+    Slot& slot = slots_[at & (slots_.size() - 1)];
+    if (slot.value == Value::none) {
+      slot.hash = wanted;
+      ++count_;
+      return slot.value;
+    }
+    if (slot.hash == wanted && computes_same(instructions[slot.value], key)) return slot.value;
+  }
 }
 
-Value& ValueTable::probe(const Instructions& instructions, const Instruction& key) {
-  size_t mask = slots_.size() - 1;
-  size_t at = hash(key) & mask;
-  while (slots_[at] != Value::none && !computes_same(instructions[slots_[at]], key)) at = (at + 1) & mask;
-  return slots_[at];
-}
-
-void ValueTable::grow(const Instructions& instructions) {
-  std::vector<Value> old = std::move(slots_);
+void ValueTable::grow() {
+  std::vector<Slot> old = std::move(slots_);
   reset(uint32_t(old.size()));
-  for (Value value : old) {
-    if (value == Value::none) continue;
-    probe(instructions, instructions[value]) = value;
+  for (Slot slot : old) {
+    if (slot.value == Value::none) continue;
+    size_t at = slot.hash;
+    while (slots_[at & (slots_.size() - 1)].value != Value::none) ++at;
+    slots_[at & (slots_.size() - 1)] = slot;
     ++count_;
   }
 }

@@ -20,10 +20,14 @@ public:
   Value& slot(const Instructions& instructions, const Instruction& key);
 
 private:
-  Value& probe(const Instructions& instructions, const Instruction& key);
-  void grow(const Instructions& instructions);
+  struct Slot {
+    uint32_t hash = 0;
+    Value value = Value::none;
+  };
 
-  std::vector<Value> slots_;
+  void grow();
+
+  std::vector<Slot> slots_;
   uint32_t count_ = 0;
 };
 

@@ -75,7 +75,6 @@ void CallGraph::sort_by_height() {
 }
 
 void CallGraph::collect_references(const Function& function) {
-  // Going down the table is several times quicker than following the blocks' lists.
   bool has_function_constants = false;
   for (const Instruction& instruction : function.instruction_table()) {
     if (instruction.op != Op::call_value && !(info(instruction.op).fields & OpInfo::callee)) continue;

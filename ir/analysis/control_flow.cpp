@@ -13,50 +13,66 @@ void ControlFlow::update(const Function& function) {
   rank_blocks(function);
   find_dominators(function);
   number_dominator_tree();
-  for (size_t rank = postorder_reversed_.size(); rank-- > 0;) find_loop(function, postorder_reversed_[rank]);
+  for (size_t number = headers_.size(); number-- > 0;) find_loop(function, headers_[number]);
   if (!loops_.empty()) nest_loops();
 }
 
 // Successors are visited last to first, which leaves the blocks in the order of the source.
 void ControlFlow::rank_blocks(const Function& function) {
-  postorder_reversed_.clear();
-  cursors_.assign(function.block_count(), 0);
-  stack_.assign(1, Block::entry);
-  nodes_[Block::entry].rank = 0;
-  while (!stack_.empty()) {
-    Block block = stack_.back();
+  // The path grows from the front of the list and the order from its back. No block is in both, so they never meet.
+  std::vector<Block>& list = postorder_reversed_;
+  list.resize(function.block_count());
+  size_t depth = 0;
+  size_t first = list.size();
+  auto is_new = [&](Block block) { return nodes_[block].rank == unreached; };
+  cursors_.resize(function.block_count());
+  for (Block block = Block::entry;;) {
     const auto& successors = function[block].successors;
-    uint32_t visited = cursors_[index_of(block)]++;
-    if (visited == successors.size()) {
-      postorder_reversed_.push_back(block);
-      stack_.pop_back();
-    } else if (Block next = successors[successors.size() - 1 - visited]; nodes_[next].rank == unreached) {
-      nodes_[next].rank = 0;
-      stack_.push_back(next);
+    uint32_t left = is_new(block) ? successors.size() : cursors_[depth];
+    nodes_[block].rank = 0;
+    while (left > 0 && !is_new(successors[left - 1])) --left;
+    if (left > 0) {
+      cursors_[depth] = left - 1;
+      list[depth++] = std::exchange(block, successors[left - 1]);
+      continue;
     }
+    list[--first] = block;
+    if (depth == 0) break;
+    block = list[--depth];
   }
-  std::reverse(postorder_reversed_.begin(), postorder_reversed_.end());
-  for (uint32_t rank = 0; Block block : postorder_reversed_) nodes_[block].rank = rank++;
+  list.erase(list.begin(), list.begin() + ptrdiff_t(first));
+  for (uint32_t rank = 0; Block block : list) nodes_[block].rank = rank++;
 }
 
 // One sweep is enough, since back edges of a reducible graph change no dominator.
 void ControlFlow::find_dominators(const Function& function) {
-  for (Block block : postorder_reversed_) {
-    stack_.clear();
-    for (Block predecessor : function[block].predecessors)
-      if (nodes_[predecessor].rank < nodes_[block].rank) stack_.push_back(predecessor);
-    // Taking the latest first climbs a long else-if chain once instead of once per arm.
-    if (stack_.size() > 2)
-      std::sort(stack_.begin(), stack_.end(), [&](Block a, Block b) { return nodes_[a].rank > nodes_[b].rank; });
-    Block common = stack_.empty() ? Block::none : stack_[0];
-    for (Block other : stack_) {
-      while (other != common) {
-        Block& later = nodes_[other].rank > nodes_[common].rank ? other : common;
-        later = nodes_[later].dominator;
-      }
+  headers_.clear();
+  for (Block block : std::span(postorder_reversed_).subspan(1)) {
+    Node& node = nodes_[block];
+    for (Block from : function[block].predecessors) {
+      if (nodes_[from].rank < node.rank)
+        node.dominator = node.dominator == Block::none ? from : common_dominator(node.dominator, from);
+      else if (nodes_[from].rank != unreached && (headers_.empty() || headers_.back() != block))
+        headers_.push_back(block);
     }
-    nodes_[block].dominator = common;
+    // Two leaps of one length join into a longer one, like the digits of a skew binary number.
+    const Node& parent = nodes_[node.dominator];
+    const Node& far = nodes_[parent.leap];
+    node.depth = parent.depth + 1;
+    node.leap = parent.depth - far.depth == far.depth - nodes_[far.leap].depth ? far.leap : node.dominator;
   }
+}
+
+Block ControlFlow::common_dominator(Block a, Block b) const {
+  if (nodes_[a].depth < nodes_[b].depth) std::swap(a, b);
+  for (uint32_t depth = nodes_[b].depth; nodes_[a].depth > depth;)
+    a = nodes_[nodes_[a].leap].depth >= depth ? nodes_[a].leap : nodes_[a].dominator;
+  while (a != b) {
+    bool leaps = nodes_[a].leap != nodes_[b].leap;
+    a = leaps ? nodes_[a].leap : nodes_[a].dominator;
+    b = leaps ? nodes_[b].leap : nodes_[b].dominator;
+  }
+  return a;
 }
 
 void ControlFlow::number_dominator_tree() {

@@ -59,6 +59,8 @@ private:
   struct Node {
     uint32_t rank = unreached;  // in reverse postorder
     Block dominator = Block::none;
+    uint32_t depth = 0;               // in the dominator tree
+    Block leap = Block::entry;        // a dominator further up, by which any other is reached in logarithmic time
     uint32_t tree_start = unreached;  // in the dominator order
     uint32_t tree_size = 0;
     LoopId loop = LoopId::none;  // the innermost
@@ -67,6 +69,7 @@ private:
 
   void rank_blocks(const Function& function);
   void find_dominators(const Function& function);
+  Block common_dominator(Block a, Block b) const;
   void number_dominator_tree();
   void find_loop(const Function& function, Block header);
   void nest_loops();
@@ -78,6 +81,7 @@ private:
   std::vector<Block> postorder_reversed_;
   std::vector<Block> dominator_order_;
   std::vector<Block> nested_order_;
+  std::vector<Block> headers_;  // in reverse postorder
   std::vector<Block> stack_;
   std::vector<uint32_t> cursors_;
 };

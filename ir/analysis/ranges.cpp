@@ -68,7 +68,7 @@ void Ranges::assume_edge(Block from, Block to) {
 
 void Ranges::feed_phis(Block from, Block to) {
   if (flow_.is_header(to) || function_.phis(to).empty()) return;
-  uint32_t position = function_[to].predecessors.find(from);
+  uint32_t position = function_.predecessor_number(from, to);
   for (Value phi : function_.phis(to)) {
     if (!is_tracked(function_[phi].type)) continue;
     Interval incoming = (*this)[function_.resolve(function_.operands(phi)[position])];

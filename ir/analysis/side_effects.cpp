@@ -14,11 +14,11 @@ bool touches_own_object(const Function& function, const Instruction& instruction
 
 Table<LoopId, ClassSet> loop_writes(const Module& module, const Function& function, const ControlFlow& flow) {
   Table<LoopId, ClassSet> writes(flow.loops().size());
-  for (Block block : flow.nested_order()) {
-    LoopId loop = flow.loop_of(block);
-    if (loop == LoopId::none) continue;
-    for (Value value : function.instructions(block)) writes[loop] |= effects_of(module, function[value]).writes;
-  }
+  if (writes.empty()) return writes;
+  for (const Instruction& instruction : function.instruction_table())
+    if (has(instruction.op, OpInfo::writes | OpInfo::calls | OpInfo::barrier))
+      if (LoopId loop = flow.loop_of(instruction.block); loop != LoopId::none)
+        writes[loop] |= effects_of(module, instruction).writes;
   for (LoopId loop : writes.ids())
     if (flow[loop].parent != LoopId::none) writes[flow[loop].parent] |= writes[loop];
   return writes;
@@ -29,9 +29,10 @@ void infer_effects(Module& module, std::span<const FunctionId> component) {
   Effects total;
   for (FunctionId member : component) {
     const Function& function = module[member];
-    for (Block block : function.blocks())
-      for (Value value : function.instructions(block))
-        if (!touches_own_object(function, function[value])) total |= effects_of(module, function[value]);
+    for (const Instruction& instruction : function.instruction_table())
+      if (has(instruction.op, OpInfo::reads | OpInfo::writes | OpInfo::calls | OpInfo::barrier) &&
+          instruction.block != Block::none && !touches_own_object(function, instruction))
+        total |= effects_of(module, instruction);
   }
   for (FunctionId member : component) module[member].effects = total;
 }

@@ -10,31 +10,38 @@ namespace c0n::ir {
 
 bool remove_dead_code(Context& context) {
   Function& function = context.function;
+  // Going up the table meets most users before their operands. Those that it has already passed are marked at the end.
   Table<Value, uint8_t> live(function.value_count());
-  std::vector<Value> pending;
-  auto mark_operands = [&](Value user) {
-    for (Value operand : function.operands(user))
-      if (!std::exchange(live[operand], true) && !function[operand].has_effect()) pending.push_back(operand);
-  };
-  for (Block block : function.blocks())
-    for (Value value : function.instructions(block))
-      if (function[value].has_effect()) {
-        live[value] = true;
-        mark_operands(value);
-      }
-  while (!pending.empty()) {
-    Value value = pending.back();
-    pending.pop_back();
-    mark_operands(value);
+  std::vector<Value> passed;
+  std::vector<Value> doubtful;
+  for (uint32_t number = function.value_count(); number-- > 0;) {
+    Value value = Value(number);
+    const Instruction& instruction = function[value];
+    if (instruction.block == Block::none) continue;
+    if ((live[value] |= uint8_t(instruction.has_effect())) == 0) {
+      doubtful.push_back(value);
+      continue;
+    }
+    auto mark = [&](Value operand) {
+      if ((operand > value) & !live[operand]) passed.push_back(operand);
+      live[operand] = true;
+    };
+    if (instruction.is_variadic())
+      for (Value operand : function.operands(value)) mark(operand);
+    else
+#pragma GCC unroll 3
+      for (uint32_t input = 0; input < 3; ++input) mark(instruction.input_or(input, value));
+  }
+  while (!passed.empty()) {
+    Value value = passed.back();
+    passed.pop_back();
+    for (Value operand : function.operands(value))
+      if (!std::exchange(live[operand], true)) passed.push_back(operand);
   }
 
-  bool changed = false;
-  for (Value value : live.ids()) {
-    if (live[value] || function[value].block == Block::none) continue;
-    function.remove(value);
-    changed = true;
-  }
-  return changed;
+  std::erase_if(doubtful, [&](Value value) { return live[value]; });
+  for (Value value : doubtful) function.remove(value);
+  return !doubtful.empty();
 }
 
 }  // namespace c0n::ir

@@ -89,9 +89,11 @@ std::optional<uint32_t> small_object_size(const Function& function, Value value)
 }
 
 bool has_small_objects(const Function& function) {
-  for (Block block : function.blocks())
-    for (Value value : function.instructions(block))
-      if (small_object_size(function, value)) return true;
+  for (Value value : function.values()) {
+    Op op = function[value].op;
+    bool is_new = has(op, OpInfo::fresh) || op == Op::allocate_array;
+    if (is_new && function[value].block != Block::none && small_object_size(function, value)) return true;
+  }
   return false;
 }
 

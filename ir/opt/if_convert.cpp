@@ -1,6 +1,6 @@
 // Replaces a branch around a little cheap work with selects, and two tests of one value with one test.
 // Needs:  simplify_branches.
-// Leaves: blocks joined where that is now possible.
+// Leaves: short blocks joined where that is now possible.
 // Cost:   linear.
 
 #include "ir/analysis/non_null.h"
@@ -16,6 +16,8 @@ namespace {
 // In about cycles, for both arms and the selects: a fraction of what a mispredicted branch costs.
 constexpr int budget = 8;
 constexpr int too_costly = budget + 1;
+// The pass goes backwards, so in a long run of branches it would move the same growing block again and again.
+constexpr uint32_t longest_joined = 100;
 
 class IfConverter {
 public:
@@ -140,7 +142,7 @@ private:
     }
     keep_only_successor(function_, fork, function_[fork].successors[0]);
     if (diamond->has_arm(1)) clear_block(function_, diamond->sides[1]);
-    absorb_successors(function_, fork);
+    absorb_successors(function_, fork, longest_joined);
     return true;
   }
 
@@ -172,7 +174,7 @@ private:
       test.condition = goes_on_if_true ? Condition::ne : Condition::eq;
       test.inputs = Builder::inputs(goes_on, zero);
       keep_only_successor(function_, first, second);
-      absorb_successors(function_, first);
+      absorb_successors(function_, first, longest_joined);
       return true;
     }
     return false;

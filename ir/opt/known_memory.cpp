@@ -8,9 +8,11 @@
 namespace c0n::ir {
 namespace {
 
-constexpr size_t most_facts = 24;
+constexpr uint32_t most_facts = 24;
 constexpr uint32_t deepest_merge = 6;
 constexpr uint32_t widest_merge = 32;
+
+uint64_t bit_of(uint32_t hash) { return uint64_t(1) << (hash >> 26); }
 
 bool is_allocation(Op op) { return has(op, OpInfo::fresh) || op == Op::allocate_array; }
 bool is_access(Op op) { return op == Op::load || op == Op::store; }
@@ -31,11 +33,7 @@ KnownMemory::KnownMemory(const Module& module, Function& function, const Control
       function_(function),
       flow_(flow),
       loop_writes_(loop_writes(module, function, flow)),
-      summaries_(function.block_count()) {}
-
-std::span<const KnownMemory::Fact> KnownMemory::facts_after(Block block) const {
-  return {saved_.data() + summaries_[block].start, summaries_[block].count};
-}
+      after_(function.block_count()) {}
 
 bool KnownMemory::same_place(Value a, Value b) const {
   const Instruction& one = function_[a];
@@ -51,14 +49,14 @@ bool KnownMemory::same_place(Value a, Value b) const {
 
 uint32_t KnownMemory::hash_of(Value access) const {
   const Instruction& instruction = function_[access];
-  return instruction.subject + (is_access(instruction.op)
-                                    ? index_of(instruction.inputs[0]) * 64 + index_of(instruction.inputs[1]) * 4099
-                                    : 0);
+  uint32_t place =
+      is_access(instruction.op) ? index_of(instruction.inputs[0]) * 64 + index_of(instruction.inputs[1]) * 4099 : 0;
+  return (instruction.subject + place) * 0x9E3779B1;
 }
 
-const KnownMemory::Fact* KnownMemory::find(std::span<const Fact> facts, Value access) const {
-  uint32_t hash = hash_of(access);
-  for (const Fact& fact : facts)
+const KnownMemory::Fact* KnownMemory::find(List list, Value access, uint32_t hash) const {
+  if (!(list.filter & bit_of(hash))) return nullptr;
+  for (const Fact& fact : std::span(facts_).subspan(list.start, list.count))
     if (fact.hash == hash && (fact.access == access || same_place(fact.access, access))) return &fact;
   return nullptr;
 }
@@ -80,23 +78,44 @@ bool KnownMemory::may_overlap(Value access, const Instruction& store) const {
   return !((is_allocation(one) && is_told_apart(other)) || (is_allocation(other) && is_told_apart(one)));
 }
 
+void KnownMemory::make_writable() {
+  if (std::exchange(is_writable_, true)) return;
+  uint32_t shared = std::exchange(current_.start, uint32_t(facts_.size()));
+  for (uint32_t number = 0; number < current_.count; ++number) facts_.push_back(facts_[shared + number]);
+}
+
 void KnownMemory::add(Fact fact) {
-  fact.hash = hash_of(fact.access);
-  if (facts_.size() == most_facts) facts_.erase(facts_.begin());
+  make_writable();
+  if (current_.count++ == most_facts) {
+    facts_.erase(facts_.begin() + current_.start);
+    current_ = {current_.start, most_facts, 0};
+    for (uint32_t at = current_.start; at < facts_.size(); ++at) current_.filter |= bit_of(facts_[at].hash);
+  }
   facts_.push_back(fact);
+  current_.filter |= bit_of(fact.hash);
+}
+
+template <class Test>
+void KnownMemory::forget_if(Test test) {
+  make_writable();
+  facts_.erase(std::remove_if(facts_.begin() + current_.start, facts_.end(), test), facts_.end());
+  current_.count = uint32_t(facts_.size()) - current_.start;
 }
 
 void KnownMemory::note_reads(ClassSet classes) {
-  for (Fact& fact : facts_)
+  if (!(has_unread_stores_ & classes)) return;
+  has_unread_stores_ &= ~classes;
+  for (Fact& fact : facts_of(current_))
     if (fact.depends_on & classes) fact.unread_store = Value::none;
 }
 
 void KnownMemory::enter(Block block) {
-  facts_.clear();
+  current_ = {};
+  is_writable_ = false;
   fresh_ = Value::none;
   const auto& predecessors = function_[block].predecessors;
   if (predecessors.size() == 1) {
-    facts_.assign(facts_after(predecessors[0]).begin(), facts_after(predecessors[0]).end());
+    current_ = after_[predecessors[0]];
   } else if (flow_.is_header(block)) {
     enter_loop(flow_[flow_.loop_of(block)], flow_.loop_of(block));
   } else if (predecessors.size() > 1 && predecessors.size() <= widest_merge) {
@@ -106,8 +125,7 @@ void KnownMemory::enter(Block block) {
 
 void KnownMemory::leave(Block block) {
   note_reads(all_classes);
-  summaries_[block] = {uint32_t(saved_.size()), uint32_t(facts_.size())};
-  saved_.insert(saved_.end(), facts_.begin(), facts_.end());
+  after_[block] = current_;
 }
 
 uint32_t KnownMemory::depth_of(const Fact& fact) const {
@@ -116,19 +134,27 @@ uint32_t KnownMemory::depth_of(const Fact& fact) const {
 
 KnownMemory::Fact KnownMemory::merged(Block block, const Fact& fact, uint32_t depth) {
   MergeId merge = merges_.add({block, fact.access, accessed_type(function_, function_[fact.access]), depth + 1});
-  return {.access = fact.access, .value = Value::none, .merge = merge, .depends_on = fact.depends_on};
+  return {
+      .access = fact.access, .value = Value::none, .merge = merge, .hash = fact.hash, .depends_on = fact.depends_on};
 }
 
 void KnownMemory::enter_merge(Block block) {
   const auto& predecessors = function_[block].predecessors;
-  std::span<const Fact> above = facts_after(flow_.immediate_dominator(block));
-  auto consider = [&](const Fact& candidate, bool can_reload) {
+  List above = after_[flow_.immediate_dominator(block)];
+  auto is_unchanged = [&](Block from) {
+    return after_[from].start == above.start && after_[from].count == above.count;
+  };
+  if (std::all_of(predecessors.begin(), predecessors.end(), is_unchanged)) {
+    current_ = above;
+    return;
+  }
+  auto consider = [&](Fact candidate, bool can_reload) {
     const Fact* first = nullptr;
     bool agree = true;
     uint32_t missing = 0;
     uint32_t depth = 0;
     for (Block from : predecessors) {
-      const Fact* fact = find(facts_after(from), candidate.access);
+      const Fact* fact = find(after_[from], candidate.access, candidate.hash);
       if (!fact) {
         if (!can_reload || function_[from].successors.size() > 1 || 2 * ++missing > predecessors.size()) return;
         continue;
@@ -144,9 +170,10 @@ void KnownMemory::enter_merge(Block block) {
     }
   };
   // A place that was accessed above the fork can be read again on any path.
-  for (const Fact& fact : above) consider(fact, true);
-  for (const Fact& fact : facts_after(predecessors[0]))
-    if (!find(above, fact.access)) consider(fact, false);
+  for (uint32_t at = above.start; at < above.start + above.count; ++at) consider(facts_[at], true);
+  List one = after_[predecessors[0]];
+  for (uint32_t at = one.start; at < one.start + one.count; ++at)
+    if (!find(above, facts_[at].access, facts_[at].hash)) consider(facts_[at], false);
 }
 
 bool KnownMemory::is_stored_in(const Loop& loop, Value access) const {
@@ -171,7 +198,8 @@ void KnownMemory::enter_loop(const Loop& loop, LoopId id) {
     outside = from;
   }
   bool can_carry = loop.innermost && loop.is_canonical() && function_[loop.latch].successors.size() == 1;
-  for (const Fact& fact : facts_after(outside)) {
+  for (uint32_t number = 0; number < after_[outside].count; ++number) {
+    Fact fact = facts_of(after_[outside])[number];
     if (!(fact.depends_on & loop_writes_[id])) {
       add(fact);
     } else if (can_carry && is_access(function_[fact.access].op) && depth_of(fact) < deepest_merge &&
@@ -199,7 +227,7 @@ void KnownMemory::complete(MergeId id) {
   Merge merge = merges_[id];
   Builder build(function_);
   for (uint32_t number = 0; Block from : function_[merge.block].predecessors) {
-    const Fact* fact = find(facts_after(from), merge.access);
+    const Fact* fact = find(after_[from], merge.access);
     build.move_before_terminator(from);
     Value incoming = fact ? value_of(*fact) : build.load(merge.type, place_of(function_[merge.access]));
     function_.operands(merge.phi)[number++] = incoming;
@@ -218,9 +246,10 @@ Value KnownMemory::load(Value load) {
   const Instruction& instruction = function_[load];
   ClassSet classes = class_set(instruction.memory_class());
   if (is_trackable(function_, instruction)) {
-    if (const Fact* fact = find(facts_, load)) return value_of(*fact);
+    uint32_t hash = hash_of(load);
+    if (const Fact* fact = find(current_, load, hash)) return value_of(*fact);
     if (instruction.inputs[0] == fresh_ && (still_zero_ & classes)) return function_.constant(instruction.type, 0);
-    add({.access = load, .value = load, .depends_on = classes});
+    add({.access = load, .value = load, .hash = hash, .depends_on = classes});
   }
   note_reads(classes);
   return Value::none;
@@ -232,15 +261,16 @@ void KnownMemory::store(Value store) {
   Value stored = instruction.inputs[2];
   bool trackable = is_trackable(function_, instruction);
   if (trackable) {
-    const Fact* fact = find(facts_, store);
+    const Fact* fact = find(current_, store);
     bool zero_again = instruction.inputs[0] == fresh_ && (still_zero_ & classes) && function_.is_constant(stored, 0);
     if (zero_again || (fact && fact->value == stored)) return function_.remove(store);
     if (fact && fact->unread_store != Value::none) function_.remove(fact->unread_store);
   }
   still_zero_ &= ~classes;
-  std::erase_if(facts_,
-                [&](const Fact& fact) { return (fact.depends_on & classes) && may_overlap(fact.access, instruction); });
-  if (trackable && classes != 0) add({.access = store, .value = stored, .unread_store = store, .depends_on = classes});
+  forget_if([&](const Fact& fact) { return (fact.depends_on & classes) && may_overlap(fact.access, instruction); });
+  if (!trackable || classes == 0) return;
+  add({.access = store, .value = stored, .unread_store = store, .hash = hash_of(store), .depends_on = classes});
+  has_unread_stores_ |= classes;
 }
 
 Value KnownMemory::other(Value value) {
@@ -253,11 +283,11 @@ Value KnownMemory::other(Value value) {
   Effects effects = effects_of(module_, instruction);
   // Two calls that give a pointer might each make a new object.
   if (instruction.op == Op::call && effects.changes_nothing() && instruction.type != Type::ptr) {
-    if (const Fact* fact = find(facts_, value)) return fact->value;
-    add({.access = value, .value = value, .depends_on = effects.reads});
+    if (const Fact* fact = find(current_, value)) return fact->value;
+    add({.access = value, .value = value, .hash = hash_of(value), .depends_on = effects.reads});
   }
   if (effects.reads != 0) note_reads(effects.reads);
-  if (effects.writes != 0) std::erase_if(facts_, [&](const Fact& fact) { return fact.depends_on & effects.writes; });
+  if (effects.writes != 0) forget_if([&](const Fact& fact) { return fact.depends_on & effects.writes; });
   still_zero_ &= ~effects.writes;
   return Value::none;
 }

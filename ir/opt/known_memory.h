@@ -44,17 +44,23 @@ private:
     uint32_t depth;  // of the merges that it is made from
     Value phi = Value::none;
   };
-  struct Summary {
+  // A run of `facts_`. Most searches find nothing, and the filter ends most of those at once.
+  struct List {
     uint32_t start = 0;
     uint32_t count = 0;
+    uint64_t filter = 0;  // has the bit of each fact's hash
   };
 
-  std::span<const Fact> facts_after(Block block) const;
+  std::span<Fact> facts_of(List list) { return {facts_.data() + list.start, list.count}; }
   uint32_t hash_of(Value access) const;
-  const Fact* find(std::span<const Fact> facts, Value access) const;
+  const Fact* find(List list, Value access, uint32_t hash) const;
+  const Fact* find(List list, Value access) const { return find(list, access, hash_of(access)); }
   bool same_place(Value a, Value b) const;
   bool may_overlap(Value access, const Instruction& store) const;
+  void make_writable();
   void add(Fact fact);
+  template <class Test>
+  void forget_if(Test test);
   void note_reads(ClassSet classes);
   void enter_merge(Block block);
   void enter_loop(const Loop& loop, LoopId id);
@@ -69,8 +75,11 @@ private:
   const ControlFlow& flow_;
   Table<LoopId, ClassSet> loop_writes_;
   std::vector<Fact> facts_;
-  std::vector<Fact> saved_;
-  Table<Block, Summary> summaries_;
+  // A block that changes nothing shares its list with an earlier one. Otherwise the list is the end of `facts_`.
+  List current_;
+  bool is_writable_ = false;
+  ClassSet has_unread_stores_ = 0;
+  Table<Block, List> after_;
   Table<MergeId, Merge> merges_;
   std::vector<MergeId> open_merges_;
   // The latest object made in this block, and the classes in which it must still be zero.
