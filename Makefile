@@ -51,6 +51,8 @@ mac-kit:
 	bench/mac-kit/pack.py
 
 have-dependencies:
+	@[ "$$($(CXX) -dumpversion | cut -d. -f1)" -ge 16 ] || \
+	  { echo "c0n needs GCC 16 or later, and $(CXX) is not that. Name one with: make CXX=PATH CC=PATH" >&2; exit 1; }
 	@$(DEPENDENCIES) check cross || true
 	@$(DEPENDENCIES) check build
 
@@ -63,8 +65,10 @@ clean:
 
 HOST := $(shell uname -m)-linux
 CXXFLAGS ?= -O2
-FLAGS := -std=c++20 -Wall -Wextra -Werror -I. -fno-pie -ffunction-sections -fdata-sections
+FLAGS := -std=c++23 -Wall -Wextra -Werror -I. -fno-pie -ffunction-sections -fdata-sections
 FLAGS += $(if $(DEBUG),,-DNDEBUG) $(if $(filter x86_64-linux,$(HOST)),-march=x86-64-v2)
+# Gives clang the C++ library of this GCC, which need not be the system's.
+GCC_LIBRARY = --gcc-install-dir=$(dir $(shell $(CXX) -print-libgcc-file-name))
 FEATURES := -fno-exceptions -fno-rtti
 # Loading even libc as a shared library would add a sixth to a small compile. Sanitizers cannot link statically.
 LINK_FLAGS := -fuse-ld=lld -no-pie -Wl,--gc-sections $(if $(findstring -fsanitize,$(CXXFLAGS) $(LDFLAGS)),,-static)
@@ -79,8 +83,6 @@ DRIVER_SOURCES := $(call files_in,driver,*.cpp)
 # Precompiling the standard headers takes a quarter off the build. A file with other FEATURES cannot use them.
 STANDARD_HEADERS := algorithm array bit cassert charconv cstdint cstring initializer_list memory optional span string \
   string_view tuple utility vector
-# With them, GCC 12 sees overflows in std::string that are not there.
-FALSE_WARNINGS := array-bounds restrict stringop-overflow stringop-overread
 # No two builds of them are alike, so ccache is told to go by their list instead.
 export CCACHE_PCH_EXTSUM := true
 
@@ -91,7 +93,7 @@ build/standard.h.gch: build/standard.h
 
 build/obj/%.o: %.cpp | build/standard.h.gch
 	@mkdir -p $(@D)
-	$(CXX) $(FLAGS) $(if $(FEATURES),$(FEATURES) $(FALSE_WARNINGS:%=-Wno-%) -include build/standard.h) $(CXXFLAGS) -MMD -MP -c $< -o $@
+	$(CXX) $(FLAGS) $(if $(FEATURES),$(FEATURES) -include build/standard.h) $(CXXFLAGS) -MMD -MP -c $< -o $@
 
 # These use libraries that throw. The code for JSON is large, and no compile waits for it.
 JSON_OBJECTS := $(call objects_of,driver/json_diagnostics.cpp driver/lsp/server.cpp)
@@ -145,13 +147,13 @@ FREESTANDING := $(OPTIONAL_SOURCES) $(wildcard tests/scheduler/*.cpp)
 TIDIED := $(filter-out runtime/% tests/main.cpp $(FREESTANDING) $(MACHO_RUN_SOURCES),$(SOURCES))
 # This version skips the system's headers, where earlier ones spend most of their time.
 TIDY := clang-tidy-22 --quiet
-TIDY_FLAGS := -std=c++20 -I. -fno-caret-diagnostics
+TIDY_FLAGS = -std=c++23 $(GCC_LIBRARY) -I. -fno-caret-diagnostics
 stamp = @mkdir -p $(@D); touch $@
 
 run-lint: $(addprefix build/lint/,format python shell runtime macho-run $(TIDIED:%=%.tidy))
 
 build/lint/format: $(SOURCES) $(HEADERS) .clang-format
-	@echo clang-format; clang-format --dry-run --Werror $(SOURCES) $(HEADERS)
+	@echo clang-format; clang-format-22 --dry-run --Werror $(SOURCES) $(HEADERS)
 	$(stamp)
 
 build/lint/python: $(PYTHON)

@@ -99,7 +99,7 @@ private:
   }
 
   bool use(const Flag& flag) {
-    if (std::find(used.begin(), used.end(), &flag) == used.end()) used.push_back(&flag);
+    if (!std::ranges::contains(used, &flag)) used.push_back(&flag);
     return !flag.value.empty();
   }
 
@@ -124,7 +124,7 @@ void parse(Words& words, Request& request) {
     CLI::Option* option = flag->value.empty() ? app.add_flag(names) : app.add_option(names);
     values_taken.emplace_back(option->take_all(), 0);
   }
-  std::reverse(words.words.begin(), words.words.end());
+  std::ranges::reverse(words.words);
   try {
     app.parse(words.words);
   } catch (const CLI::ParseError& error) {
@@ -136,7 +136,7 @@ void parse(Words& words, Request& request) {
       if (values_taken[index].first == option)
         words.used[index]->apply(request, option->results()[values_taken[index].second++]);
   std::vector<std::string> files = app.remaining();
-  if (auto mark = std::find(files.begin(), files.end(), "--"); mark != files.end()) files.erase(mark);
+  if (auto mark = std::ranges::find(files, "--"); mark != files.end()) files.erase(mark);
   request.options.files.insert(request.options.files.end(), files.begin(), files.end());
 }
 

@@ -123,7 +123,7 @@ private:
   Command own_command(const Command& flags) const {
     Command command = Command{"/proc/self/exe"} + Command(options_.words.begin(), options_.words.end());
     Command added = Command{"--no-compare"} + flags;
-    command.insert(std::find(command.begin(), command.end(), "--"), added.begin(), added.end());
+    command.insert(std::ranges::find(command, "--"), added.begin(), added.end());
     return command;
   }
 
@@ -220,7 +220,7 @@ std::string input_for(const ir::Module& module) {
   bool may_read = false;
   for (ir::FunctionId id : module.functions())
     may_read |= module[id].linkage == ir::Linkage::external && module[id].effects.uses_system;
-  struct stat input {};
+  struct stat input{};
   bool is_redirected = fstat(STDIN_FILENO, &input) == 0 && (S_ISREG(input.st_mode) || S_ISFIFO(input.st_mode));
   return may_read && is_redirected ? contents("/dev/stdin") : "";
 }

@@ -182,7 +182,7 @@ void Compilation::link(object::Unit program) {
 int Compilation::execute() {
   std::string path = output_path();
   std::vector<std::string> command = options_.program_arguments;
-  command.insert(command.begin(), path.find('/') == path.npos ? "./" + path : path);
+  command.insert(command.begin(), !path.contains('/') ? "./" + path : path);
   report_progress("running {}", command[0]);
   ProcessResult result = run_process(command);
   if (result.start_error != 0)
@@ -218,14 +218,14 @@ std::string Compilation::output_path() const {
 
 // Inputs are recognised under any name. Other sources are spared too, since `-o prog.c0` is a common slip.
 bool Compilation::may_overwrite(const std::string& path) {
-  struct stat output {};
+  struct stat output{};
   if (stat(path.c_str(), &output) != 0 || !S_ISREG(output.st_mode)) return true;
   std::vector<std::string> inputs = options_.files;
   inputs.insert(inputs.end(), native_code_.paths().begin(), native_code_.paths().end());
   for (File file : sources_.files())
     if (!sources_.is_borrowed(file)) inputs.push_back(sources_.path(file));
   for (const std::string& name : inputs) {
-    struct stat input {};
+    struct stat input{};
     if (stat(name.c_str(), &input) == 0 && input.st_dev == output.st_dev && input.st_ino == output.st_ino)
       return check(fill("the output '{}' would overwrite the input '{}'", {path, name}));
   }

@@ -16,7 +16,7 @@ void complain(Request& request, std::string mistake) {
 
 // The position of the value among the choices. A wrong value is a mistake, and gives 0.
 size_t choose(Request& request, std::string_view flag, Value value, std::span<const std::string_view> choices) {
-  size_t found = std::find(choices.begin(), choices.end(), value) - choices.begin();
+  size_t found = std::ranges::find(choices, value) - choices.begin();
   if (found < choices.size()) return found;
   std::string list;
   for (std::string_view choice : choices) list.append(list.empty() ? "" : ", ").append(choice);

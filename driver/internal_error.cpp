@@ -38,7 +38,7 @@ void catch_internal_errors() {
   static char spare_stack[64 << 10];  // for when the fault is a stack overflow
   stack_t stack{spare_stack, 0, sizeof spare_stack};
   sigaltstack(&stack, nullptr);
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = report_signal;
   action.sa_flags = SA_ONSTACK;
   for (int number : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT}) sigaction(number, &action, nullptr);

@@ -63,7 +63,7 @@ void prepare_heap() {
 
 void expect_source(const char* path) {
   constexpr off_t large_source = 128 << 10, heap_per_source_byte = 18;
-  struct stat status {};
+  struct stat status{};
   if (stat(path, &status) != 0 || status.st_size < large_source || status.st_size > max_source_bytes) return;
   using Range = std::pair<uintptr_t, uintptr_t>;
   const uintptr_t begin = untouched_begin;

@@ -98,7 +98,7 @@ std::vector<std::string> NativeCode::linker_command(TemporaryFolder& folder) con
 // An extern that the linker misses is reported at its declaration. Anything else is passed on in the linker's words.
 void NativeCode::report_link_failure(std::string_view log, const std::vector<object::UnitSymbol>& imports) {
   for (const object::UnitSymbol& symbol : imports)
-    if (log.find(fill("undefined reference to `{}'", {symbol.name})) != log.npos)
+    if (log.contains(fill("undefined reference to `{}'", {symbol.name})))
       object::report_undefined(symbol, options_.target, diagnostics_);
   if (diagnostics_.has_errors()) return;
   print_error(log);

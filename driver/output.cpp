@@ -74,7 +74,7 @@ int write_through_temporary(const std::string& path, std::span<const std::string
 }
 
 int write_to_path(std::string path, std::span<const std::string_view> pieces, mode_t mode) {
-  struct stat status {};
+  struct stat status{};
   bool exists = lstat(path.c_str(), &status) == 0;
   if (exists && S_ISLNK(status.st_mode)) {
     char target[PATH_MAX];

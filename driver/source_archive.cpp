@@ -87,7 +87,7 @@ std::string interface_of(std::string_view text) {
   while (!text.empty()) {
     std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
-    inside = inside ? line.find("End") == line.npos : line.find("Interface") != line.npos;
+    inside = inside ? !line.contains("End") : line.contains("Interface");
     if (inside) lines.append(line).push_back('\n');
   }
   return lines;

@@ -147,17 +147,15 @@ bool Loader::is_plain_text(const std::string& path, std::string_view text, Span 
   const bool has_wide_mark = start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF");
   const bool has_wide_letters = start.size() >= 4 && (start[0] == 0) != (start[1] == 0) &&
                                 (start[0] == 0) == (start[2] == 0) && (start[1] == 0) == (start[3] == 0);
-  const bool has_nul =
-      start.find('\0') != std::string_view::npos && !start.starts_with("//") && !start.starts_with("/*");
+  const bool has_nul = start.contains('\0') && !start.starts_with("//") && !start.starts_with("/*");
   if (has_wide_mark || has_wide_letters)
     fail(use, "'{}' is saved as UTF-16 or UTF-32", {path}).hint("save it as UTF-8");
   else if (has_nul)
     fail(use, "'{}' is a binary file, not source text", {path});
   else if (start.starts_with("{\\rtf"))
     fail(use, "'{}' is saved as rich text", {path}).hint("save it as plain text");
-  else if (text.find('\n') == std::string_view::npos &&
-           text.substr(0, text.size() - 1).find('\r') != std::string_view::npos &&
-           (text.find("//") != std::string_view::npos || text.find('#') != std::string_view::npos))
+  else if (!text.contains('\n') && text.substr(0, text.size() - 1).contains('\r') &&
+           (text.contains("//") || text.contains('#')))
     fail(use, "the lines of '{}' end in a carriage return alone", {path}).hint("save it with LF or CRLF line endings");
   else
     return true;

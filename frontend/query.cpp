@@ -103,7 +103,7 @@ private:
                                  : opens_scope(node.kind) && node.span.end <= word_.span.begin;
       if (is_wanted && node.span.begin >= start_) nodes.push_back(&node);
     }
-    std::stable_sort(nodes.begin(), nodes.end(), [](auto* a, auto* b) { return a->span.begin < b->span.begin; });
+    std::ranges::stable_sort(nodes, [](auto* a, auto* b) { return a->span.begin < b->span.begin; });
     Location ended = start_;
     for (const Node* node : nodes) {
       if (node->kind != NodeKind::declare) ended = std::max(ended, node->span.end);
@@ -114,7 +114,7 @@ private:
       Meaning& variable = found_.back();
       if (variable.summary.size() <= variable.name.size()) variable.summary = typed(variable.name, node->type);
     }
-    std::reverse(found_.begin(), found_.end());
+    std::ranges::reverse(found_);
   }
 
   void add_globals() {

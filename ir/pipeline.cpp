@@ -220,8 +220,7 @@ private:
 
   void run_chosen_passes(std::span<const FunctionId> functions) {
     const auto& names = options_.only_passes;
-    if (std::find(names.begin(), names.end(), "lower") != names.end())
-      program_.runtime = declare_runtime_functions(module_);
+    if (std::ranges::contains(names, "lower")) program_.runtime = declare_runtime_functions(module_);
     bottom_up(CallGraph(module_, functions), [&](PassRunner& run) {
       for (const std::string& name : names) run.run_named(name);
     });
@@ -248,7 +247,7 @@ private:
 
 void sort_remarks(std::vector<Remark>& remarks) {
   auto key = [](const Remark& remark) { return std::tie(remark.location, remark.text); };
-  std::sort(remarks.begin(), remarks.end(), [&](const Remark& a, const Remark& b) { return key(a) < key(b); });
+  std::ranges::sort(remarks, [&](const Remark& a, const Remark& b) { return key(a) < key(b); });
   auto same = [&](const Remark& a, const Remark& b) { return key(a) == key(b); };
   remarks.erase(std::unique(remarks.begin(), remarks.end(), same), remarks.end());
 }

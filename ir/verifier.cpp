@@ -62,7 +62,7 @@ private:
     const BlockData& data = function_[block];
     for (Block successor : data.successors) {
       const auto& back = function_[successor].predecessors;
-      require(std::count(back.begin(), back.end(), block) == 1, "an edge is doubled or has no mirror");
+      require(std::ranges::count(back, block) == 1, "an edge is doubled or has no mirror");
       if (!function_.layout.empty())
         require(data.successors.size() == 1 || back.size() == 1, "a critical edge is left");
     }
@@ -108,7 +108,7 @@ private:
   }
 
   bool all_are(std::span<const Value> values, Type type) const {
-    return std::all_of(values.begin(), values.end(), [&](Value value) { return function_[value].type == type; });
+    return std::ranges::all_of(values, [&](Value value) { return function_[value].type == type; });
   }
 
   bool is_well_typed(const Instruction& instruction, std::span<const Value> operands) const {
@@ -150,7 +150,7 @@ private:
       case Op::splat: return a == lane;
       case Op::vector: return operands.size() == lane_count(type) && all_are(operands, lane);
       case Op::reverse: return a == type && is_vector(type);
-case Op::reduce: return lane_type(a) == type;
+      case Op::reduce: return lane_type(a) == type;
       case Op::any_lane: return is_vector(a) && type == i32;
       case Op::load_masked: return a == ptr && is_vector(b) && size_of(b) == size_of(type);
       case Op::gather:

@@ -21,7 +21,7 @@ const RuntimeImage& choose_runtime(const Unit& program, const LinkInputs& inputs
 }
 
 void add_once(std::vector<std::string_view>& names, std::string_view name) {
-  if (!name.empty() && std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
+  if (!name.empty() && !std::ranges::contains(names, name)) names.push_back(name);
 }
 
 class Linker {

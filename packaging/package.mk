@@ -5,8 +5,7 @@ VERSION = $(lastword $(shell build/c0n --version))
 ARCHITECTURE = $(shell dpkg --print-architecture)
 
 # The packages whose code is linked into c0n, and whose notices must therefore travel with it.
-LINKED_PACKAGES = libc6-dev libstdc++-$(shell g++ -dumpversion)-dev \
-  $(shell awk '$$1 == "build" && $$2 ~ /-dev$$/ { print $$2 }' packaging/dependencies.txt)
+LINKED_PACKAGES = libc6-dev $(shell awk '$$1 == "build" && $$2 ~ /-dev$$/ { print $$2 }' packaging/dependencies.txt)
 NOTICES = $(wildcard $(LINKED_PACKAGES:%=/usr/share/doc/%/copyright))
 GNU_LICENCES = $(wildcard $(addprefix /usr/share/common-licenses/,GPL-3 LGPL-2.1 LGPL-3))
 

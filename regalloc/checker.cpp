@@ -152,7 +152,7 @@ private:
   // Whatever holds a phi's input holds the phi in the next block, and whatever held the phi before does not.
   std::vector<Fact> facts_along(Block from, Block to) const {
     std::span<const Block> predecessors = function_.predecessors(to);
-    uint32_t position = uint32_t(std::find(predecessors.begin(), predecessors.end(), from) - predecessors.begin());
+    uint32_t position = uint32_t(std::ranges::find(predecessors, from) - predecessors.begin());
     std::vector<std::pair<Virtual, Virtual>> renamed;
     std::vector<Virtual> redefined;
     for (const Phi& phi : function_.phis(to)) {

@@ -88,7 +88,7 @@ void FramePlanner::share_slots() {
     std::span<const Range> ranges = groups_->ranges(tenant.group);
     tenant.range = {ranges.front().from, ranges.back().to};
   }
-  std::sort(tenants_.begin(), tenants_.end(), [](const Tenant& a, const Tenant& b) { return a.group < b.group; });
+  std::ranges::sort(tenants_, [](const Tenant& a, const Tenant& b) { return a.group < b.group; });
   for (Block block : function.blocks.ids()) {
     for (const Phi& phi : function.phis(block)) {
       Virtual group = (*groups_)[phi.result];
@@ -104,10 +104,10 @@ void FramePlanner::share_slots() {
   }
 
   by_end_ = tenants_;
-  std::sort(tenants_.begin(), tenants_.end(), [](const Tenant& a, const Tenant& b) {
+  std::ranges::sort(tenants_, [](const Tenant& a, const Tenant& b) {
     return std::tie(a.range.from, a.group) < std::tie(b.range.from, b.group);
   });
-  std::sort(by_end_.begin(), by_end_.end(), [](const Tenant& a, const Tenant& b) {
+  std::ranges::sort(by_end_, [](const Tenant& a, const Tenant& b) {
     return std::tie(a.range.to, a.group) < std::tie(b.range.to, b.group);
   });
   std::array<std::vector<int32_t>, 4> vacant;  // by size: 8, 16, 32 and 64 bytes

@@ -27,7 +27,7 @@ void Groups::compute(const Function& function, const Liveness& liveness) {
       }
     }
   }
-  std::sort(edges_.begin(), edges_.end(), [](const Edge& a, const Edge& b) {
+  std::ranges::sort(edges_, [](const Edge& a, const Edge& b) {
     return std::tie(b.frequency, a.phi, a.input) < std::tie(a.frequency, b.phi, b.input);
   });
   for (const Edge& edge : edges_) try_to_join(find(edge.phi), find(edge.input));

@@ -39,7 +39,7 @@ void ParallelMove::emit_cycle(Place start, Place spare, RegisterSet free) {
 
   std::span<Move> cycle = std::span(ordered_).subspan(first);
   Move closing = cycle.back();  // it reads `start`, which the first move overwrites
-  if (std::all_of(cycle.begin(), cycle.end(), [](const Move& move) { return is_register(move.to); })) {
+  if (std::ranges::all_of(cycle, [](const Move& move) { return is_register(move.to); })) {
     free &= RegisterSet::of(bank_of(register_at(start)));
     if (free.empty()) {
       for (Move& move : cycle) move = {move.to, move.from, std::max(move.size, closing.size), true};

@@ -30,8 +30,7 @@ bool is_latch(const Function& function, Block block) {
     std::span<const Block> onwards = function.successors(next);
     return onwards.size() == 1 && onwards[0] <= block && function.blocks[next].instructions.size() == 1;
   };
-  return choices.size() == 2 && size_of(function, block) <= longest_latch &&
-         std::any_of(choices.begin(), choices.end(), goes_back);
+  return choices.size() == 2 && size_of(function, block) <= longest_latch && std::ranges::any_of(choices, goes_back);
 }
 
 // The short way from a block to a table jump, past the tests that guard the table. Empty if there is none.

@@ -15,7 +15,7 @@ namespace c0n {
 namespace {
 
 int read_all(int descriptor, std::string& text) {
-  struct stat status {};
+  struct stat status{};
   if (fstat(descriptor, &status) != 0) return errno;
   if (status.st_size > max_source_bytes) return EFBIG;
   // Pipes report no size, so the buffer may have to grow.

@@ -43,13 +43,9 @@ public:
     rows_.push_back(std::move(row));
     return Id(rows_.size() - 1);
   }
-  decltype(auto) operator[](Id id) {
-    assert(index_of(id) < rows_.size());
-    return rows_[index_of(id)];
-  }
-  decltype(auto) operator[](Id id) const {
-    assert(index_of(id) < rows_.size());
-    return rows_[index_of(id)];
+  decltype(auto) operator[](this auto& self, Id id) {
+    assert(index_of(id) < self.rows_.size());
+    return self.rows_[index_of(id)];
   }
 
   uint32_t size() const { return static_cast<uint32_t>(rows_.size()); }
@@ -62,10 +58,8 @@ public:
   void reserve(uint32_t count) { rows_.reserve(count); }
   void clear() { rows_.clear(); }
 
-  auto begin() { return rows_.begin(); }
-  auto end() { return rows_.end(); }
-  auto begin() const { return rows_.begin(); }
-  auto end() const { return rows_.end(); }
+  auto begin(this auto& self) { return self.rows_.begin(); }
+  auto end(this auto& self) { return self.rows_.end(); }
 
 private:
   std::vector<T> rows_;

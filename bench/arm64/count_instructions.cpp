@@ -20,8 +20,7 @@ int qemu_plugin_install(uint64_t plugin, const void*, int, char**) {
     constexpr int add = 0;
     qemu_plugin_register_vcpu_tb_exec_inline(block, add, &executed, qemu_plugin_tb_n_insns(block));
   });
-  qemu_plugin_register_atexit_cb(
-      plugin, [](uint64_t, void*) { dprintf(1, "%lu\n", executed); }, nullptr);
+  qemu_plugin_register_atexit_cb(plugin, [](uint64_t, void*) { dprintf(1, "%lu\n", executed); }, nullptr);
   return 0;
 }
 }

@@ -18,7 +18,7 @@ Command = Sequence[str | Path]
 
 ROOT = Path(__file__).resolve().parents[2]
 CLANG = ("clang-22", "-O3", "-march=native", "-fwrapv", "-w")
-CLANG_CXX = ("clang++-22", "-std=c++20", *CLANG[1:])
+CLANG_CXX = ("clang++-22", "-std=c++23", *CLANG[1:])
 GCC = ("gcc", *CLANG[1:])
 KEPT_BUILDS = ROOT / "build/bench"
 TIMEOUT_SECONDS = 300

@@ -41,7 +41,7 @@ bool needs_avx512(const Argument& argument) {
 
 inline uint32_t id_of(Mnemonic mnemonic, std::span<const Argument> arguments, bool has_avx) {
   const Ids& choices = ids[size_t(mnemonic)];
-  if (choices.with_avx512 != choices.with_avx && std::any_of(arguments.begin(), arguments.end(), needs_avx512))
+  if (choices.with_avx512 != choices.with_avx && std::ranges::any_of(arguments, needs_avx512))
     return choices.with_avx512;
   return has_avx ? choices.with_avx : choices.plain;
 }

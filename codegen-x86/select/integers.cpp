@@ -310,7 +310,7 @@ void Selector::select_shift(const ir::Instruction& shift) {
 
 // A division and a remainder of the same operands are one instruction, which stands where the earlier does.
 void Selector::select_divide(const ir::Instruction& division) {
-  auto neighbour = [&](Value from, Value ir::Instruction::*step) {
+  auto neighbour = [&](Value from, Value ir::Instruction::* step) {
     constexpr int farthest = 8;
     Value other = at(from).*step;
     for (int distance = 0; distance < farthest && other != Value::none; ++distance, other = at(other).*step) {

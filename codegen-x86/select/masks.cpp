@@ -231,7 +231,7 @@ void Selector::compare_into_mask(uint8_t mask, Comparison comparison) {
 
 // For those that expect it in a mask register, in a vector, or both.
 void Selector::select_mask(Value formula) {
-  auto held = std::find(held_masks_.begin(), held_masks_.end(), formula);
+  auto held = std::ranges::find(held_masks_, formula);
   uint8_t target = held == held_masks_.end() ? first_mask : uint8_t(held - held_masks_.begin());
   uint8_t mask = evaluate_mask(formula, target, first_mask, true);
   held_masks_[target].reset();

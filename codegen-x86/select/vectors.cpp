@@ -71,7 +71,7 @@ void Selector::select_vector(const ir::Instruction& instruction) {
     case Op::compare: return select_vector_compare(instruction);
     case Op::select: return select_vector_select(instruction);
     case Op::reverse: return select_reverse(instruction);
-case Op::splat: return select_splat(instruction);
+    case Op::splat: return select_splat(instruction);
     default:
       emit_vector_binary(lane_operation(instruction.op, instruction.type), value_of(current()), operand, second,
                          ir::has(instruction.op, ir::OpInfo::commutes));
@@ -136,7 +136,8 @@ void Selector::select_reverse(const ir::Instruction& reverse) {
   }
   std::array<uint8_t, 64> order{};
   for (size_t word = 0; word < words; ++word) order[4 * word] = uint8_t(word ^ flipped);
-  emit_lanes(Mnemonic::vpermd, type, pooled_constant(type, std::span(order).first(ir::size_of(type))), lanes, value_of(current()));
+  emit_lanes(Mnemonic::vpermd, type, pooled_constant(type, std::span(order).first(ir::size_of(type))), lanes,
+             value_of(current()));
 }
 
 void Selector::select_splat(const ir::Instruction& splat) {

@@ -49,7 +49,7 @@ std::string uri_of(std::string_view path) {
   constexpr std::string_view digits = "0123456789ABCDEF", unreserved = "/-._~";
   std::string uri(file_scheme);
   for (const unsigned char byte : std::filesystem::path(path).lexically_normal().string()) {
-    if (std::isalnum(byte) || unreserved.find(char(byte)) != unreserved.npos)
+    if (std::isalnum(byte) || unreserved.contains(char(byte)))
       uri += char(byte);
     else
       uri += {'%', digits[byte >> 4], digits[byte & 15]};

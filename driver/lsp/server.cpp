@@ -155,7 +155,7 @@ private:
     frontend::Options options = options_;
     const std::string path = path_of(uri);
     const auto is_document = [&](const frontend::Input& input) { return input.path == path; };
-    options.inputs.erase(std::find_if(options.inputs.begin(), options.inputs.end(), is_document), options.inputs.end());
+    options.inputs.erase(std::ranges::find_if(options.inputs, is_document), options.inputs.end());
     options.inputs.push_back({path, std::nullopt});
     options.unsaved.push_back({path, std::move(text)});
     for (const auto& [other, other_text] : documents_)

@@ -19,7 +19,7 @@ std::string_view conversion_at(std::string_view text) {
 // Type::none if there is no such conversion.
 Type type_of(std::string_view conversion) {
   if (conversion.ends_with("ld") || conversion.ends_with("lx")) return Type::long_;
-  if (conversion.find('l') != std::string_view::npos) return Type::none;
+  if (conversion.contains('l')) return Type::none;
   switch (conversion.back()) {
     case 'd':
     case 'x': return Type::int_;

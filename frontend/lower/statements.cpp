@@ -79,7 +79,7 @@ void Lowerer::enter(Join& join) {
     Value& merged = definitions_[join.variables[column]];
     if (operands.contains(Value::none))
       merged = Value::none;  // not surely assigned, so never read
-    else if (std::count(operands.begin(), operands.end(), operands[0]) == operands.size())
+    else if (std::ranges::count(operands, operands[0]) == operands.size())
       merged = operands[0];
     else
       merged = build_.phi(join.block, build_.type_of(operands[0]), operands);

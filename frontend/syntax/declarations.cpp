@@ -69,7 +69,7 @@ void Parser::parse_directive(Declaration& declaration) {
   std::string_view text = lexer_.text(whole);
   text = text.substr(0, text.find_last_not_of(blanks) + 1);
   declaration.span = {whole.begin, whole.begin + uint32_t(text.size())};
-  if (text.find('\n') != std::string_view::npos && *lexer_.pointer_to(whole.end) != '\n') {
+  if (text.contains('\n') && *lexer_.pointer_to(whole.end) != '\n') {
     complain(declaration.span, "this directive is continued with '\\', and the file ends before it does");
     return;
   }

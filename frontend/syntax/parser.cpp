@@ -78,8 +78,7 @@ Parser::Parser(Program& program, View view, Location start, Type type_arguments)
 void Parser::expect_closing(Token kind, Span opening) {
   if (accept(kind)) return;
   const Report report = missing(kind);
-  if (report && lexer_.text(since(opening.begin)).find('\n') != std::string_view::npos)
-    report.note(opening, "to match this");
+  if (report && lexer_.text(since(opening.begin)).contains('\n')) report.note(opening, "to match this");
 }
 
 Lexeme Parser::expect_name(std::string_view what) {
@@ -94,7 +93,7 @@ Lexeme Parser::expect_name(std::string_view what) {
 }
 
 bool Parser::starts_line() const {
-  return !stalled() && lexer_.text({previous_end_, token_.span.begin}).find('\n') != std::string_view::npos;
+  return !stalled() && lexer_.text({previous_end_, token_.span.begin}).contains('\n');
 }
 
 Report Parser::complain(Span span, std::string_view pattern, Arguments arguments) {

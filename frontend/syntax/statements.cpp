@@ -200,7 +200,7 @@ bool Parser::at_declaration() const {
   const Lexeme second = ahead.next();
   if (second.kind == Token::left_bracket) return ahead.next().kind == Token::right_bracket;
   if (second.kind == Token::name || (second.kind >= Token::int_ && second.kind <= Token::struct_))
-    return lexer_.text({token_.span.end, second.span.begin}).find('\n') == std::string_view::npos;
+    return !lexer_.text({token_.span.end, second.span.begin}).contains('\n');
   if (second.kind != Token::star) return false;
   Token next = ahead.next().kind;
   while (next == Token::star) next = ahead.next().kind;

@@ -104,7 +104,7 @@ std::string Program::function_name(FunctionId id) const {
 
 void Program::report_feature(const Unit& unit, Standard needed, Span span, std::string_view feature) {
   const std::pair<File, std::string> key{unit.file, feature};
-  if (std::find(reported_features_.begin(), reported_features_.end(), key) != reported_features_.end()) return;
+  if (std::ranges::contains(reported_features_, key)) return;
   if (diagnostics.error_count() <= Diagnostics::max_kept) reported_features_.push_back(key);
   const char* level = needed == Standard::c1 ? "C1" : "c0n";
   const char* current = unit.standard == Standard::c1 ? "C1" : "C0";

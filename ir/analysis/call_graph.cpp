@@ -11,7 +11,7 @@ CallGraph::CallGraph(const Module& module, std::span<const FunctionId> roots, co
   sort_by_height();
   for (FunctionId function : module.functions())
     if (nodes_[function].is_value()) values_by_signature_.push_back(function);
-  std::sort(values_by_signature_.begin(), values_by_signature_.end(), [&](FunctionId a, FunctionId b) {
+  std::ranges::sort(values_by_signature_, [&](FunctionId a, FunctionId b) {
     return std::pair(module[a].signature, a) < std::pair(module[b].signature, b);
   });
 }
@@ -61,9 +61,8 @@ void CallGraph::sort_by_height() {
       if (uint32_t other = nodes_[callee].component; other != own)
         heights[own] = std::max(heights[own], heights[other] + 1);
   }
-  std::stable_sort(order_.begin(), order_.end(), [&](FunctionId a, FunctionId b) {
-    return heights[nodes_[a].component] < heights[nodes_[b].component];
-  });
+  std::ranges::stable_sort(
+      order_, [&](FunctionId a, FunctionId b) { return heights[nodes_[a].component] < heights[nodes_[b].component]; });
   component_starts_.clear();
   uint32_t previous = UINT32_MAX;
   for (uint32_t position = 0; position < order_.size(); ++position) {

@@ -84,8 +84,7 @@ Table<FunctionId, KnownArguments> find_known_arguments(const Module& module, con
 bool use_known_arguments(Context& context) {
   if (!context.program.known_arguments.contains(context.id)) return false;
   const KnownArguments& known = context.program.known_arguments[context.id];
-  if (std::all_of(known.begin(), known.end(), [](KnownArgument one) { return one.kind == KnownArgument::anything; }))
-    return false;
+  if (std::ranges::all_of(known, [](KnownArgument one) { return one.kind == KnownArgument::anything; })) return false;
   Function& function = context.function;
   SmallVector<Value, 8> parameters;
   while (parameters.size() < known.size()) parameters.push_back(Value::none);

@@ -144,7 +144,7 @@ void KnownMemory::enter_merge(Block block) {
   auto is_unchanged = [&](Block from) {
     return after_[from].start == above.start && after_[from].count == above.count;
   };
-  if (std::all_of(predecessors.begin(), predecessors.end(), is_unchanged)) {
+  if (std::ranges::all_of(predecessors, is_unchanged)) {
     current_ = above;
     return;
   }

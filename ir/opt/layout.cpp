@@ -31,7 +31,7 @@ void spread_coldness(Function& function, const ControlFlow& flow) {
   auto is_cold = [&](Block block) { return function[block].cold; };
   for (size_t position = order.size(); position-- > 1;) {
     BlockData& data = function[order[position]];
-    bool only_leads_to_cold = std::all_of(data.successors.begin(), data.successors.end(), is_cold);
+    bool only_leads_to_cold = std::ranges::all_of(data.successors, is_cold);
     data.cold |= only_leads_to_cold && function[data.last].op != Op::ret &&
                  (flow.loop_depth(order[position]) == 0 || function[data.first].op == Op::jump);
     data.cold |= function[data.last].op == Op::unreachable;
@@ -39,8 +39,8 @@ void spread_coldness(Function& function, const ControlFlow& flow) {
   function[Block::entry].cold = false;
   for (Block block : order.subspan(1)) {
     const auto& predecessors = function[block].predecessors;
-    function[block].cold |= std::all_of(predecessors.begin(), predecessors.end(),
-                                        [&](Block from) { return is_cold(from) || flow.dominates(block, from); });
+    function[block].cold |=
+        std::ranges::all_of(predecessors, [&](Block from) { return is_cold(from) || flow.dominates(block, from); });
   }
 }
 

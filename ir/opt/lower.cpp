@@ -198,7 +198,7 @@ private:
     Instruction field = function_[access];
     auto [base, index, unused] = field.inputs;
     if (field.op == Op::address || function_.is_constant(index) || uint32_t(field.offset) >= field.scale) return false;
-    auto known = std::find_if(elements_.begin(), elements_.end(), [&](const Element& element) {
+    auto known = std::ranges::find_if(elements_, [&](const Element& element) {
       if (element.base != base || element.index != index || element.scale != field.scale) return false;
       return flow_.loop_of(element.block) == flow_.loop_of(field.block) && flow_.dominates(element.block, field.block);
     });

@@ -68,7 +68,7 @@ constexpr Pass passes[] = {
 
 struct Part {
   std::string_view name;
-  bool SimplifyParts::*enabled;
+  bool SimplifyParts::* enabled;
 };
 
 constexpr Part parts[] = {
@@ -78,9 +78,7 @@ constexpr Part parts[] = {
     {"thread-jumps", &SimplifyParts::thread_jumps},
 };
 
-bool lists(const std::vector<std::string>& names, std::string_view name) {
-  return std::find(names.begin(), names.end(), name) != names.end();
-}
+bool lists(const std::vector<std::string>& names, std::string_view name) { return std::ranges::contains(names, name); }
 
 }  // namespace
 

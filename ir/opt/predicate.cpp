@@ -146,7 +146,7 @@ public:
   void predicate(Block fork) {
     Block fallback = split_before(function_, function_[fork].last);
     Diamond diamond = *diamond_at(function_, fallback);
-last_in_fork_ = function_[fork].last;
+    last_in_fork_ = function_[fork].last;
     build_.speak_for(function_[fallback].last);
     build_.move_to_end(fork);
     SmallVector<Value, 4> stores[2];
@@ -165,7 +165,7 @@ last_in_fork_ = function_[fork].last;
     Value condition = condition_of(build_, fallback);
     if (function_[stops[0]].op == Op::call) {
       call_once(condition, stops);
-last_in_fork_ = Value::none;
+      last_in_fork_ = Value::none;
       for (int side : {0, 1}) run(side, function_[stops[side]].next);
     }
     function_[fallback].cold = true;
@@ -223,7 +223,7 @@ private:
           build_.store(place, build_.select(condition, choices[side], choices[1 - side]));
           continue;
         }
- Value wanted = build_.address(place);
+        Value wanted = build_.address(place);
         Value target =
             side == 0 ? build_.select(condition, wanted, spare_word()) : build_.select(condition, spare_word(), wanted);
         build_.store({.base = target, .memory = place.memory, .byte = place.byte}, instruction.inputs[2]);
@@ -252,7 +252,7 @@ private:
   Builder build_;
   Table<Value, Value> copies_;
   Value spare_word_ = Value::none;
-Value last_in_fork_ = Value::none;  // of the current branch, unless a call has come since
+  Value last_in_fork_ = Value::none;  // of the current branch, unless a call has come since
 };
 
 }  // namespace
@@ -280,7 +280,7 @@ bool predicate_branches(Context& context) {
 
 bool has_descent(Context& context) {
   auto blocks = context.flow().nested_order();
-  return std::any_of(blocks.begin(), blocks.end(), [&](Block block) { return descent_at(context, block).has_value(); });
+  return std::ranges::any_of(blocks, [&](Block block) { return descent_at(context, block).has_value(); });
 }
 
 bool merge_descents(Context& context) {

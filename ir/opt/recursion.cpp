@@ -28,7 +28,7 @@ std::vector<Value> own_calls(const Context& context) {
     for (Value value : function.instructions(block))
       if (is_direct_call(function[value].op) && function[value].callee() == context.id && !function[block].cold)
         calls.push_back(value);
-  std::reverse(calls.begin(), calls.end());
+  std::ranges::reverse(calls);
   return calls;
 }
 

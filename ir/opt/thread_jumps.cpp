@@ -44,7 +44,7 @@ bool thread_jumps(Context& context, std::vector<DecidedEdge>& edges) {
   const ControlFlow& flow = context.flow();
   std::erase_if(
       edges, [&](const DecidedEdge& edge) { return !still_exists(function, edge) || !keeps_loops_whole(flow, edge); });
-  std::sort(edges.begin(), edges.end(), [](const DecidedEdge& a, const DecidedEdge& b) {
+  std::ranges::sort(edges, [](const DecidedEdge& a, const DecidedEdge& b) {
     return std::tie(a.through, a.to, a.from) < std::tie(b.through, b.to, b.from);
   });
 

@@ -38,7 +38,7 @@ IndexId Iteration::index_at(Activation& activation, Value access) {
     for (Term stride : strides) {
       if (!terms_.is_invariant(stride) || stride == Term::zero || terms_.is_unit(stride)) continue;
       std::optional<Column> found = column(term, terms_.scale(stride, terms_.leaning(stride)), at);
-      if (found && std::count(index.columns.begin(), index.columns.end(), *found) == 0) index.columns.push_back(*found);
+      if (found && std::ranges::count(index.columns, *found) == 0) index.columns.push_back(*found);
     }
   }
   return terms_.intern(index);
@@ -111,7 +111,7 @@ Iteration::Bounds Iteration::bounds(Term term, Side side, Point at) {
   Bounds& kept = entry->second;
   for (const Bound& bound : found) {
     auto distance = [&](const Bound& old) { return terms_.as_constant(terms_.subtract(old.value, bound.value)); };
-    Bound* alike = std::find_if(kept.begin(), kept.end(), distance);
+    Bound* alike = std::ranges::find_if(kept, [&](const Bound& old) { return distance(old).has_value(); });
     if (alike == kept.end() && kept.size() < most_bounds)
       kept.push_back(bound);
     else if (alike != kept.end() && *distance(*alike) * sign_of(side) > 0)
@@ -161,7 +161,7 @@ void Iteration::bound_by_guards(Bounds& found, Term term, Side side, Point at, u
     Term room = terms_.add(terms_.subtract(known->right, known->left), -known->gap);
     Term limit = terms_.add(term, terms_.scale(room, sign_of(side)));
     Terms::List left = terms_.variables(limit);
-    if (std::any_of(left.begin(), left.end(), [&](Term atom) { return own.contains(atom); })) continue;
+    if (std::ranges::any_of(left, [&](Term atom) { return own.contains(atom); })) continue;
     Bounds limits = bounds(limit, side, known->above);
     if (!limits.empty())
       add(found, limits, terms_.both(fits(known->left, known->above), fits(known->right, known->above)));
@@ -245,7 +245,7 @@ void Iteration::bound_arms(Bounds& found, const Arms& arms, Side side) {
       }
       Terms::Parts parts = terms_.parts(room);
       auto is_size = [](const Terms::Part& part) { return part.monomial == Term::none || part.coefficient > 0; };
-      if (terms_.is_invariant(room) && std::all_of(parts.begin(), parts.end(), is_size))
+      if (terms_.is_invariant(room) && std::ranges::all_of(parts, is_size))
         likely = {joint.value, terms_.both(given, terms_.non_negative(room))};
     }
     joint = likely.value_or(joint);
@@ -253,7 +253,7 @@ void Iteration::bound_arms(Bounds& found, const Arms& arms, Side side) {
   };
   for (const Bounds& candidates : each)
     for (Bound joint : candidates)
-      if (std::all_of(each.begin(), each.end(), [&](const Bounds& others) { return extend(joint, others); }))
+      if (std::ranges::all_of(each, [&](const Bounds& others) { return extend(joint, others); }))
         add(found, {joint}, Term::always);
 }
 
@@ -304,7 +304,7 @@ bool Iteration::find_steps(Term next, Term atom, Course& course, uint32_t depth)
   Term merged = terms_.add(next, -added);
   if (merged == Term::none || !terms_.is(merged, Kind::variable) || depth == deepest_step) return false;
   const Arms& arms = variables_[terms_[merged].number].arms;
-  return !arms.empty() && std::all_of(arms.begin(), arms.end(), [&](const Arm& arm) {
+  return !arms.empty() && std::ranges::all_of(arms, [&](const Arm& arm) {
     return find_steps(terms_.add(arm.term, added), atom, course, depth + 1);
   });
 }

@@ -15,7 +15,7 @@ constexpr int64_t largest_part = int64_t{1} << 58;
 Value Computation::outer(Value value) {
   const Instruction& instruction = construct_.owner[value];
   if (has(instruction.op, OpInfo::floating)) return build_.function().intern(instruction);
-  size_t number = std::find(arguments_.begin(), arguments_.end(), value) - arguments_.begin();
+  size_t number = std::ranges::find(arguments_, value) - arguments_.begin();
   if (number == arguments_.size()) {
     arguments_.push_back(value);
     build_.function().parameters.push_back(instruction.type);

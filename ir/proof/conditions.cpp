@@ -30,7 +30,7 @@ Term Terms::both(Term a, Term b) {
   for (Term added : items(b, Kind::all)) {
     if (kept.contains(added)) continue;
     Term core = without_constant(added);
-    Term* alike = std::find_if(kept.begin(), kept.end(), [&](Term old) { return without_constant(old) == core; });
+    Term* alike = std::ranges::find_if(kept, [&](Term old) { return without_constant(old) == core; });
     if (alike == kept.end())
       kept.push_back(added);
     else if (constant_part(added) < constant_part(*alike))

@@ -291,8 +291,8 @@ bool shows_outcome(const Construct& construct, const ProofOptions& options) {
 
 bool Plan::needs_test() const {
   return may_have_other_cases ||
-         std::any_of(cases.begin(), cases.end(), [](const Case& one) { return !one.requirements.empty(); }) ||
-         std::any_of(separated.begin(), separated.end(), [](const Separable& one) { return !one.others.empty(); });
+         std::ranges::any_of(cases, [](const Case& one) { return !one.requirements.empty(); }) ||
+         std::ranges::any_of(separated, [](const Separable& one) { return !one.others.empty(); });
 }
 
 Value EntryTests::add(const Construct& construct, Terms& terms, const Plan& plan) {

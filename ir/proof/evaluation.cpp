@@ -142,7 +142,7 @@ Term Iteration::merge(Activation& activation, Value value, Arms arms) {
     return terms_.is_invariant(arm.term) && (!is_pointer || terms_.is_path(arm.term)) &&
            arm.point.activation == arms[0].point.activation;
   };
-  if (!arms.empty() && arms.size() <= most_arms && std::all_of(arms.begin(), arms.end(), can_be_chosen))
+  if (!arms.empty() && arms.size() <= most_arms && std::ranges::all_of(arms, can_be_chosen))
     if (Term chosen = decide(arms); chosen != Term::none) return chosen;
   Term all = Term::nothing;
   for (const Arm& arm : arms) {
@@ -155,8 +155,7 @@ Term Iteration::merge(Activation& activation, Value value, Arms arms) {
 
 // Invariant arms that invariant conditions choose among make an invariant.
 Term Iteration::decide(const Arms& arms) {
-  if (std::all_of(arms.begin(), arms.end(), [&](const Arm& arm) { return arm.term == arms[0].term; }))
-    return arms[0].term;
+  if (std::ranges::all_of(arms, [&](const Arm& arm) { return arm.term == arms[0].term; })) return arms[0].term;
   Activation& activation = *arms[0].point.activation;
   const Guards& guards = survey_.guards(activation.id);
   auto side_taken = [&](Guard guard, Block branch) {

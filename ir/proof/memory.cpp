@@ -158,7 +158,7 @@ Term Iteration::thinned(Term origins) {
   if (!terms_.is(origins, Kind::set)) return origins;
   Terms::List members = terms_.members(origins);
   auto is_long = [&](Term origin) { return terms_.is(origin, Kind::step); };
-  if (std::count_if(members.begin(), members.end(), is_long) <= most_paths) return origins;
+  if (std::ranges::count_if(members, is_long) <= most_paths) return origins;
   Term all = Term::nothing;
   for (Term origin : members) all = terms_.unite(all, is_long(origin) ? deepen(origin) : origin);
   return all;

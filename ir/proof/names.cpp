@@ -35,7 +35,7 @@ std::string Wording::outer_name(Value value, Value closure, uint32_t depth) cons
   const Function& owner = construct_.owner;
   if (owner[closure].op != Op::closure || depth == deepest_closure) return unnamed;
   auto captures = owner.operands(closure);
-  if (auto found = std::find(captures.begin(), captures.end(), value); found != captures.end())
+  if (auto found = std::ranges::find(captures, value); found != captures.end())
     return capture_name(owner[closure].callee(), found - captures.begin());
   for (Value inner : captures)
     if (std::string found = outer_name(value, inner, depth + 1); found != unnamed) return found;
@@ -70,7 +70,7 @@ std::string Wording::name(Term term) const {
 
 std::string Wording::operand(Term term) const {
   std::string text = name(term);
-  return text.find(' ') == text.npos ? text : "(" + text + ")";
+  return !text.contains(' ') ? text : "(" + text + ")";
 }
 
 std::string Wording::sum(Term term) const {
@@ -94,7 +94,7 @@ std::string Wording::part_of(const std::string& object, MemoryClass memory, std:
   std::string base = object.starts_with('*') ? "(" + object + ")" : object;
   if (!index) return base + "->" + field;
   std::string inside = terms_[*index].is_exact ? name(terms_[*index].range.low) : unnamed;
-  if (inside.find(unnamed) != inside.npos) inside = unnamed;
+  if (inside.contains(unnamed)) inside = unnamed;
   bool is_named = construct_.loop.names_element && inside == construct_.loop.counter_name;
   return (is_named ? inside : base + "[" + inside + "]") + (field.empty() ? "" : "." + field);
 }
@@ -108,8 +108,7 @@ std::string Wording::place(const Access& access) const {
 std::string Wording::names(const std::vector<Claim>& claims, std::string_view conjunction) const {
   std::vector<std::string> all;
   for (const Claim& claim : claims)
-    if (std::string text = "'" + name(claim.object) + "'"; std::count(all.begin(), all.end(), text) == 0)
-      all.push_back(text);
+    if (std::string text = "'" + name(claim.object) + "'"; std::ranges::count(all, text) == 0) all.push_back(text);
   std::string text = all[0];
   for (size_t at = 1; at < all.size(); ++at) text += (at + 1 < all.size() ? ", " : std::string(conjunction)) + all[at];
   return text;

@@ -18,14 +18,13 @@ const Column* find_column(const Index& index, Term stride) {
 bool Overlap::grows(Term room) const {
   if (auto known = terms_.as_constant(room)) return *known >= 0;
   Terms::Parts parts = terms_.parts(room);
-  return std::any_of(parts.begin(), parts.end(),
-                     [](const Terms::Part& part) { return part.monomial != Term::none && part.coefficient > 0; });
+  return std::ranges::any_of(
+      parts, [](const Terms::Part& part) { return part.monomial != Term::none && part.coefficient > 0; });
 }
 
 bool Overlap::never_shrinks(Term room) const {
   Terms::Parts parts = terms_.parts(room);
-  return room != Term::none &&
-         std::all_of(parts.begin(), parts.end(), [](const Terms::Part& part) { return part.coefficient > 0; });
+  return room != Term::none && std::ranges::all_of(parts, [](const Terms::Part& part) { return part.coefficient > 0; });
 }
 
 Term Overlap::apart(IndexId written_id, IndexId other_id, bool is_read) {
@@ -169,7 +168,7 @@ Term Overlap::hulls_apart(const Range& written, const Range& other) {
   Range rest = terms_.hull(other);
   // Where a flat table's rows are written one at a time, their length is likely to cover the loop's range.
   Terms::Parts parts = terms_.parts(terms_.split(written.low, Term::counter).rest);
-  bool is_row = std::any_of(parts.begin(), parts.end(), [&](const Terms::Part& part) {
+  bool is_row = std::ranges::any_of(parts, [&](const Terms::Part& part) {
     return part.monomial != Term::none && terms_.is(part.monomial, Kind::product);
   });
   // So it is where each iteration has a row, and all read one other row.

@@ -60,7 +60,7 @@ Terms::List Terms::variables(Term term) const {
 Term Terms::product_of(List atoms) { return atoms.empty() ? Term::none : list_of(std::move(atoms), Kind::product); }
 
 Term Terms::sum_of(Parts parts) {
-  std::sort(parts.begin(), parts.end(), [](const Part& a, const Part& b) { return a.monomial > b.monomial; });
+  std::ranges::sort(parts, [](const Part& a, const Part& b) { return a.monomial > b.monomial; });
   Term sum = Term::zero;
   for (uint32_t at = 0, count = 0; at < parts.size();) {
     Part part = parts[at++];

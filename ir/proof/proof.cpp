@@ -67,8 +67,8 @@ private:
       if (verdict.refusal) {
         if (may_refuse) report(Wording(module_, construct, subject.terms).error(*verdict.refusal, tracer.supplier()));
         plan.may_have_other_cases = true;
-      } else if (std::none_of(plan.cases.begin(), plan.cases.end(),
-                              [&](const Case& known) { return known.assumptions == findings.assumptions; })) {
+      } else if (std::ranges::none_of(plan.cases,
+                                      [&](const Case& known) { return known.assumptions == findings.assumptions; })) {
         plan.cases.push_back(
             {findings.assumptions, std::move(verdict.requirements), findings.labyrinth, tracer.supplier()});
         plan.separated = std::move(verdict.separable);

@@ -62,8 +62,8 @@ private:
   bool has_threads() const {
     for (FunctionId id : module_.functions())
       if (module_[id].name == symbol::pthread_create || module_[id].name == "c0n_start_thread") return true;
-    return std::any_of(module_.parallel_loops.begin(), module_.parallel_loops.end(),
-                       [](const ParallelLoop& loop) { return loop.kind == ParallelLoop::Kind::region; });
+    return std::ranges::any_of(module_.parallel_loops,
+                               [](const ParallelLoop& loop) { return loop.kind == ParallelLoop::Kind::region; });
   }
 
   // The library of locks and pools orders its own accesses, in ways that the detector does not see.

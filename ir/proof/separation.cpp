@@ -13,9 +13,9 @@ bool is_invariant(const Function& body, const ControlFlow& flow, LoopId loop, Va
   if (instruction.block == Block::none || !flow.contains(flow[loop], instruction.block)) return true;
   if (instruction.op == Op::load) return instruction.memory_class() == MemoryClass::immutable && instruction.scale == 0;
   auto operands = body.operands(value);
-  return depth > 0 && has(instruction.op, OpInfo::pure) &&
-         std::all_of(operands.begin(), operands.end(),
-                     [&](Value operand) { return is_invariant(body, flow, loop, operand, depth - 1); });
+  return depth > 0 && has(instruction.op, OpInfo::pure) && std::ranges::all_of(operands, [&](Value operand) {
+           return is_invariant(body, flow, loop, operand, depth - 1);
+         });
 }
 
 // Whether an innermost loop stores to the array, reads another of its class, and keeps coming back to one place in
@@ -54,8 +54,7 @@ void give_own_classes(Module& module, Function& body, const Plan& plan) {
 
 void keep_useful_separations(const Module& module, Survey& survey, const Construct& construct, Plan& plan) {
   const auto& nesting = module.parallel_functions;
-  if (plan.cases.size() != 1 || plan.may_have_other_cases ||
-      std::count(nesting.begin(), nesting.end(), construct.body) != 0)
+  if (plan.cases.size() != 1 || plan.may_have_other_cases || std::ranges::count(nesting, construct.body) != 0)
     plan.separated.clear();
   std::erase_if(plan.separated, [&](const Separable& separable) {
     return !is_useful(module[construct.body], survey.guards(construct.body).flow(), separable);

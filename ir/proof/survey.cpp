@@ -46,7 +46,7 @@ Guard Guards::of_edge(Block from, Block to) const {
 Survey::Survey(const Module& module, bool with_contracts) : module_(module) {
   if (with_contracts) return;
   contracts_ = module.source_notes.contracts;
-  std::sort(contracts_.begin(), contracts_.end(), starts_before);
+  std::ranges::sort(contracts_, starts_before);
 }
 
 bool Survey::is_in_contract(FunctionId function, Value value) const {

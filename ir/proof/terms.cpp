@@ -91,7 +91,7 @@ bool Terms::is_path(Term origin) const {
 Terms::List Terms::prefixes(Term path) const {
   List found{path};
   while (is(found.back(), Kind::step)) found.push_back(nodes_[found.back()].a);
-  std::reverse(found.begin(), found.end());
+  std::ranges::reverse(found);
   return found;
 }
 

@@ -14,7 +14,7 @@ constexpr uint64_t most_effort = 8'000'000;
 
 template <class T>
 void add_once(std::vector<T>& items, const T& item) {
-  if (std::find(items.begin(), items.end(), item) == items.end()) items.push_back(item);
+  if (!std::ranges::contains(items, item)) items.push_back(item);
 }
 
 bool may_share_class(const Access& write, const Access& other) {
@@ -212,16 +212,14 @@ private:
         return known.kind == pair.kind && known.changed == pair.changed && known.unless == pair.unless;
       };
       bool is_one_array = terms_.is_invariant(pair.changed[0].object);
-      if (auto known = is_one_array ? all.end() : std::find_if(all.begin(), all.end(), shares_table);
-          known != all.end())
+      if (auto known = is_one_array ? all.end() : std::ranges::find_if(all, shares_table); known != all.end())
         known->others.push_back(pair.others[0]);
       else
         all.push_back(std::move(pair));
     }
     for (auto& [memory, owned] : ownerships_) {
-      std::erase_if(owned.others, [&owned](const Claim& other) {
-        return std::count(owned.changed.begin(), owned.changed.end(), other) != 0;
-      });
+      std::erase_if(owned.others,
+                    [&owned](const Claim& other) { return std::ranges::count(owned.changed, other) != 0; });
       // Where a pointer is stored matters only if it could be found under another shape.
       if (owned.changed.size() == 1 && owned.others.empty()) owned.changed[0].group = 0;
       add_once(all, owned);
@@ -260,8 +258,7 @@ private:
       Op op = owner[user].op;
       if (op == Op::load || op == Op::length || user == construct_.operands[loop_operand::body]) continue;
       auto operands = owner.operands(user).subspan(op == Op::store ? 2 : 0);
-      if (std::count(operands.begin(), operands.end(), array) != 0 && !survey_.skips(construct_.function, user))
-        return false;
+      if (std::ranges::count(operands, array) != 0 && !survey_.skips(construct_.function, user)) return false;
     }
     return entry->second = true;
   }
@@ -296,8 +293,7 @@ private:
         found.accesses.push_back(access.value);
         return iteration.is_direct(access);
       };
-      if (std::all_of(body.accesses.begin(), body.accesses.end(), can_stay_apart))
-        verdict_.separable.push_back(std::move(found));
+      if (std::ranges::all_of(body.accesses, can_stay_apart)) verdict_.separable.push_back(std::move(found));
     }
   }
 

@@ -78,7 +78,7 @@ std::string Scanner::quoted() {
 }
 
 uint32_t Scanner::one_of(std::span<const std::string_view> choices, std::string_view word) {
-  auto found = std::find(choices.begin(), choices.end(), word);
+  auto found = std::ranges::find(choices, word);
   if (found != choices.end()) return uint32_t(found - choices.begin());
   fail("unknown word '" + std::string(word) + "'");
   return 0;

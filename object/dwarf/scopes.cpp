@@ -27,7 +27,7 @@ void add_blocks(std::vector<Scope>& blocks, const FunctionCode& function, const 
   };
   std::vector<uint32_t> slots(function.variables.size());
   std::iota(slots.begin(), slots.end(), 0);
-  std::stable_sort(slots.begin(), slots.end(), [&](uint32_t a, uint32_t b) {
+  std::ranges::stable_sort(slots, [&](uint32_t a, uint32_t b) {
     return std::pair(text_of(a).begin, text_of(b).end) < std::pair(text_of(b).begin, text_of(a).end);
   });
   for (uint32_t slot : slots) {

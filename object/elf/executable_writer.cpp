@@ -166,7 +166,7 @@ private:
     for (size_t index = 0; index < in_.imports.size(); ++index) {
       const Import& import = in_.imports[index];
       if (import.library != library || import.version.empty()) continue;
-      size_t found = std::find(names.begin(), names.end(), import.version) - names.begin();
+      size_t found = std::ranges::find(names, import.version) - names.begin();
       if (found == names.size()) names.push_back(import.version);
       versions.of_symbols[index + 1] = static_cast<uint16_t>(first + found);
     }

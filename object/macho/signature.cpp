@@ -4,6 +4,7 @@
 #include <nettle/sha2.h>
 
 #include <array>
+#include <bit>
 
 namespace c0n::object::macho {
 namespace {
@@ -20,7 +21,7 @@ uint32_t hashes_offset(std::string_view name) {
 uint32_t page_count(uint32_t size) { return align_up(size, signed_page) / signed_page; }
 
 void append_words(Bytes& out, std::initializer_list<uint32_t> words) {
-  for (uint32_t word : words) append(out, __builtin_bswap32(word));
+  for (uint32_t word : words) append(out, std::byteswap(word));
 }
 
 class Hasher {

@@ -133,7 +133,7 @@ private:
     // A debugger must find only the program's own `main`.
     for (UnitSymbol& symbol : symbols)
       if (symbol.name == "main" && symbol.name != entry) symbol.name = "c0n_start";
-    std::stable_sort(symbols.begin(), symbols.end(), [](auto& a, auto& b) { return a.name < b.name; });
+    std::ranges::stable_sort(symbols, [](auto& a, auto& b) { return a.name < b.name; });
     std::vector<RuntimeImage::Definition> globals, locals;
     for (const UnitSymbol& symbol : symbols) {
       if (symbol.section == Section::undefined || !(symbol.is_global || symbol.is_function)) continue;
@@ -156,7 +156,7 @@ private:
   }
 
   void add_pointers(std::vector<Pointer>& pointers) {
-    std::sort(pointers.begin(), pointers.end(), [](auto& a, auto& b) { return a.address < b.address; });
+    std::ranges::sort(pointers, [](auto& a, auto& b) { return a.address < b.address; });
     std::vector<RuntimeImage::DataPointer> rows;
     for (const Pointer& pointer : pointers) {
       rows.push_back({pointer.address, pointer.target, {}});

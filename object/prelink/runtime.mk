@@ -4,8 +4,8 @@
 # is one translation unit, which lets calls between its files be inlined. Each file of runtime/optional/ goes only
 # into the full image.
 
-RUNTIME_CXX ?= $(filter ccache,$(CXX)) clang++
-RUNTIME_FLAGS := -std=c++20 -O2 -Wall -Wextra -Werror -I. -ffreestanding -nostdlibinc -fbuiltin -fPIC \
+RUNTIME_CXX ?= $(filter ccache,$(CXX)) clang++-19
+RUNTIME_FLAGS := -std=c++23 -O2 -Wall -Wextra -Werror -I. -ffreestanding -nostdlibinc -fbuiltin -fPIC \
   -fvisibility=hidden -fno-exceptions -fno-rtti -fno-stack-protector -fno-threadsafe-statics -fno-strict-aliasing \
   -fno-asynchronous-unwind-tables -fno-omit-frame-pointer
 OPTIONAL_FLAGS := -Iruntime/optional/shim -idirafter /usr/include

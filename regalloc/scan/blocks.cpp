@@ -130,7 +130,7 @@ Register Scan::find(const Map& map, Virtual value, RegisterSet among) const {
 
 RegisterSet Scan::shared_by(const Map& first, const Map& second) const {
   uint64_t shared = 0;
-  for (Register reg : first.occupied& second.occupied)
+  for (Register reg : first.occupied & second.occupied)
     shared |= uint64_t(holder(first, reg) == holder(second, reg)) << uint32_t(reg);
   return RegisterSet::from_bits(shared);
 }
@@ -255,7 +255,7 @@ bool Scan::move_before_branch(Block edge) {
     return is_register(move.to) && free.contains(register_at(move.to)) &&
            (is_register(move.from) || info(value_at(move.from)).is_cheap);
   };
-  if (moves.size() > most_early_moves || !std::all_of(moves.begin(), moves.end(), is_harmless)) return false;
+  if (moves.size() > most_early_moves || !std::ranges::all_of(moves, is_harmless)) return false;
   for (const Move& move : moves) state.written_early |= register_at(move.to);
   edits_.place_parallel(branch);
   return true;

@@ -123,6 +123,7 @@ uint32_t Scan::next_use(Virtual value, Point from) {
 }
 
 void Scan::evict(Register reg) {
+  [[assume(reg != Register::none)]];
   if (dirty_.contains(reg)) edits_.store(index_, holder(reg), reg, frequency_);
   vacate(reg);
 }

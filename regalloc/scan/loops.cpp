@@ -27,7 +27,7 @@ void Scan::open_loop(Block header, uint32_t position) {
   LoopDemand demand = survey_loop(header);
   has_frame_ |= demand.has_call;
 
-  std::sort(candidates_.begin(), candidates_.end(), [](const Candidate& a, const Candidate& b) {
+  std::ranges::sort(candidates_, [](const Candidate& a, const Candidate& b) {
     return a.weight != b.weight ? a.weight > b.weight : a.value < b.value;
   });
   float entry_frequency = function_->blocks[function_->predecessors(header)[position]].frequency;

@@ -39,7 +39,7 @@ Virtual Selector::make_value(ir::Value value) {
     } else if (instruction.op == Op::phi && output_->blocks[blocks_[instruction.block]].predecessors.size() == 1) {
       const auto& predecessors = (*source_)[instruction.block].predecessors;
       auto reachable = [&](ir::Block from) { return blocks_[from] != Block::none; };
-      original = source_->incoming(original, *std::find_if(predecessors.begin(), predecessors.end(), reachable));
+      original = source_->incoming(original, *std::ranges::find_if(predecessors, reachable));
     } else {
       bool is_constant = ir::has(instruction.op, ir::OpInfo::floating) || is_constant_vector(instruction);
       facts_[original].result = is_constant ? make_constant(original) : temporary(instruction.type);

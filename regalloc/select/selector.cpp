@@ -34,7 +34,7 @@ void Selector::run(ir::FunctionId id, Function& output) {
 
   // The instructions come out backwards, and are turned round at the end.
   for (size_t index = source_->layout.size(); index-- > 0;) select_block(source_->layout[index]);
-  std::reverse(output.instructions.begin(), output.instructions.end());
+  std::ranges::reverse(output.instructions);
   uint32_t count = uint32_t(output.instructions.size());
   for (BlockData& block : output.blocks)
     block.instructions = {count - block.instructions.end, count - block.instructions.begin};

@@ -89,7 +89,7 @@ Arguments addresses(uint32_t size) {
 }
 
 bool needs_avx512(const Arguments& arguments) {
-  return std::any_of(arguments.begin(), arguments.end(), [](const Argument& argument) {
+  return std::ranges::any_of(arguments, [](const Argument& argument) {
     return argument.is_vector_register() && (argument.size == 64 || encoding_of(argument.reg) >= 16);
   });
 }
@@ -114,7 +114,7 @@ public:
     // The two encodings of an exchange of registers disassemble in opposite orders.
     bool swaps = mnemonic == Mnemonic::xchg && arguments[0].kind == arguments[1].kind;
     add(mnemonic, swaps ? Arguments{arguments[1], arguments[0]} : arguments, "");
-    if (std::none_of(arguments.begin(), arguments.end(), std::mem_fn(&Argument::is_vector_register))) return;
+    if (std::ranges::none_of(arguments, std::mem_fn(&Argument::is_vector_register))) return;
     for (bool zeroes : {false, true}) {
       encoder.restart();
       encoder.mask_by(3, zeroes);

@@ -115,7 +115,7 @@ TEST_CASE("damaged text gives either an error or valid code") {
       const Outcome outcome = compile_text(text.substr(0, at) + tail);
       INFO(text.substr(0, at) + tail);
       REQUIRE(outcome.is_valid);
-      REQUIRE(outcome.code.empty() == (outcome.messages.find("error: ") != std::string::npos));
+      REQUIRE(outcome.code.empty() == (outcome.messages.contains("error: ")));
     }
   }
 }

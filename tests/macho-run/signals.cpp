@@ -90,7 +90,7 @@ int set_action(int signal, const darwin::SignalAction* action, darwin::SignalAct
   if (is_function(*action) && !(action->flags & darwin::with_info)) refuse("a handler lacks SA_SIGINFO");
   actions[signal] = *action;
 
-  struct sigaction linux_action {};
+  struct sigaction linux_action{};
   linux_action.sa_sigaction = is_function(*action) ? deliver : reinterpret_cast<decltype(&deliver)>(action->handler);
   linux_action.sa_mask = linux_set(action->mask);
   linux_action.sa_flags = SA_SIGINFO | (action->flags & darwin::on_stack ? SA_ONSTACK : 0) |

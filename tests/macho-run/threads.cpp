@@ -40,7 +40,7 @@ int start_attributes(Attributes* attributes) {
   return 0;
 }
 
-template <size_t Settings::*size>
+template <size_t Settings::* size>
 int set_size(Attributes* attributes, size_t bytes) {
   if (bytes % page_size != 0) return EINVAL;
   attributes->body().*size = bytes;

@@ -28,7 +28,7 @@ class Elf(ScratchTest):
         self.assertEqual(set(re.findall(r"LOAD .* (\w+)$", self.output("readelf", "-lW", "a.out"), re.M)), {"0x10000"})
 
     def test_aarch64_objects_link_with_lld(self):
-        self.output("clang", "--target=aarch64-linux-gnu", "-c", str(ROOT / "object/prelink/start.S"))
+        self.output("clang-19", "--target=aarch64-linux-gnu", "-c", str(ROOT / "object/prelink/start.S"))
         libraries = [f"/usr/aarch64-linux-gnu/lib/{name}.so.6" for name in ("libc", "libm")]
         objects = self.objects("--target=aarch64-linux", "--debug")
         self.output("ld.lld", "-pie", "--dynamic-linker=/lib/ld-linux-aarch64.so.1", "start.o", *objects, *libraries)

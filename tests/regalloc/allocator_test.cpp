@@ -262,7 +262,7 @@ TEST_CASE("the checker notices a missing store") {
   REQUIRE_THAT(check_allocation(function, selected, tiny), Catch::Equals(""));
 
   auto is_store = [](const Move& move) { return !is_register(move.to); };
-  auto store = std::find_if(function.moves.begin(), function.moves.end(), is_store);
+  auto store = std::ranges::find_if(function.moves, is_store);
   REQUIRE(store != function.moves.end());
   store->to = store->from;
   CHECK_THAT(check_allocation(function, selected, tiny), Catch::Contains("does not find its value"));

@@ -10,9 +10,9 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-reco
 FUZZ_SECONDS ?= 1200
 FUZZERS := $(patsubst tests/sanitize/%_fuzzer.cpp,%,$(wildcard tests/sanitize/*_fuzzer.cpp))
 sanitized_objects_of = $(patsubst %.cpp,build/sanitized/obj/%.o,$(1))
-COMPILE_SANITIZED = $(SANITIZER_CXX) -std=c++20 -I. -w -O1 -gline-tables-only -ffunction-sections $(SANITIZERS) \
+COMPILE_SANITIZED = $(SANITIZER_CXX) $(GCC_LIBRARY) -std=c++23 -I. -w -O1 -gline-tables-only -ffunction-sections $(SANITIZERS) \
   -fsanitize=fuzzer-no-link
-LINK_SANITIZED = $(SANITIZER_CXX) $(SANITIZERS) -fuse-ld=lld -no-pie -Wl,--gc-sections $^ $(LIBRARIES) -o $@
+LINK_SANITIZED = $(SANITIZER_CXX) $(GCC_LIBRARY) -static-libstdc++ $(SANITIZERS) -fuse-ld=lld -no-pie -Wl,--gc-sections $^ $(LIBRARIES) -o $@
 
 build/sanitized/standard.pch: build/standard.h
 	@mkdir -p $(@D)

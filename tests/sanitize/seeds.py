@@ -53,7 +53,7 @@ def objects() -> Iterator[bytes]:
     for target in ("x86_64-linux", "aarch64-linux", "arm64-macos"):
         yield made_by([C0N, f"--target={target}", "--emit=obj", "-o", "/dev/stdout", "/dev/stdin"], HELLO.encode())
     yield from (path.read_bytes() for path in ROOT.glob("build/runtime/*/start.o"))
-    library = ["clang", "-xc", "-", "-shared", "-nostdlib", "-fuse-ld=lld", "-Wl,-soname,a", "-o", "/dev/stdout"]
+    library = ["clang-19", "-xc", "-", "-shared", "-nostdlib", "-fuse-ld=lld", "-Wl,-soname,a", "-o", "/dev/stdout"]
     yield made_by(library, b"int n; int f(void) { return 1; }")
 
 

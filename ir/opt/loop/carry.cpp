@@ -1,9 +1,7 @@
 // Keeps in registers what one iteration of an inner loop hands to the next through memory. A load of the element that
-// the previous iteration may have stored becomes a phi, and a store to a fixed place that the loop never reads waits until
-// the loop is over.
-// Needs:  form_loops, and `simplify` after hoist_invariants to have removed the loads of such fixed places.
-// Leaves: loops that are no longer in form.
-// Cost:   linear.
+// the previous iteration may have stored becomes a phi, and a store to a fixed place that the loop never reads waits
+// until the loop is over. Needs:  form_loops, and `simplify` after hoist_invariants to have removed the loads of such
+// fixed places. Leaves: loops that are no longer in form. Cost:   linear.
 
 #include <algorithm>
 
@@ -23,7 +21,7 @@ constexpr uint32_t largest_loop = 200;
 class Carrier {
 public:
   Carrier(const Module& module, const LoopView& view, LinearValues& linear)
-      : module_(module), view_(view),  linear_(linear), function_(view.function), build_(function_) {}
+      : module_(module), view_(view), linear_(linear), function_(view.function), build_(function_) {}
 
   bool run() {
     linear_.start(view_);
@@ -36,8 +34,9 @@ public:
         written_twice_ |= written_ & effects.writes;
         written_ |= effects.writes;
         bool is_access = instruction.op == Op::load || instruction.op == Op::store;
-        if (is_access && view_.is_invariant(instruction.inputs[0]) && instruction.memory_class() != MemoryClass::runtime &&
-            function_[instruction.inputs[0]].op != Op::address && !(effects.reads & written_))
+        if (is_access && view_.is_invariant(instruction.inputs[0]) &&
+            instruction.memory_class() != MemoryClass::runtime && function_[instruction.inputs[0]].op != Op::address &&
+            !(effects.reads & written_))
           (instruction.op == Op::load ? early_loads_ : stores_).push_back(value);
       }
     }
@@ -46,8 +45,9 @@ public:
     auto counted = view_.as_simple_count();
     for (Value store : stores_) {
       Instruction access = function_[store];
-      if (counted && !(class_set(access.memory_class()) & (read_ | written_twice_)) && view_.is_invariant(access.inputs[1]) &&
-          access.block != view_.loop.header && view_.runs_every_iteration(access.block))
+      if (counted && !(class_set(access.memory_class()) & (read_ | written_twice_)) &&
+          view_.is_invariant(access.inputs[1]) && access.block != view_.loop.header &&
+          view_.runs_every_iteration(access.block))
         changed |= postpone(*counted, store);
     }
     return changed;
@@ -87,9 +87,10 @@ private:
     // Loads that only overlap are left for the vectorizer.
     auto feeds_it = [&](Value store) {
       const Instruction& access = function_[store];
-      return access.inputs[0] == load.inputs[0] && access.subject == load.subject && distance_from_next(access, load, stride) == 0;
+      return access.inputs[0] == load.inputs[0] && access.subject == load.subject &&
+             distance_from_next(access, load, stride) == 0;
     };
-    if (stride == 0 || uint32_t(load.offset) + 8 > abi::null_guard || std::none_of(stores_.begin(), stores_.end(), feeds_it))
+    if (stride == 0 || uint32_t(load.offset) + 8 > abi::null_guard || std::ranges::none_of(stores_, feeds_it))
       return false;
     Value next = next_contents(load, stride);
     if (next == Value::none) return false;
@@ -134,14 +135,14 @@ private:
 
   const Module& module_;
   const LoopView& view_;
-  
+
   LinearValues& linear_;
   Function& function_;
   Builder build_;
   ClassSet read_ = 0;
   ClassSet written_ = 0;
   ClassSet written_twice_ = 0;
-  
+
   SmallVector<Value, 8> early_loads_;  // ahead of every store of their class
   SmallVector<Value, 8> stores_;
 };

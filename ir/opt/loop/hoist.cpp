@@ -63,8 +63,8 @@ private:
 
   bool has_invariant_operands(const Loop& loop, Value value) const {
     auto operands = function_.operands(value);
-    return std::none_of(operands.begin(), operands.end(),
-                        [&](Value operand) { return flow_.contains(loop, function_[operand].block); });
+    return std::ranges::none_of(operands,
+                                [&](Value operand) { return flow_.contains(loop, function_[operand].block); });
   }
 
   bool is_safe_before(const Loop& loop, Value value, bool certain) const {

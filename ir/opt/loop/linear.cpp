@@ -90,14 +90,14 @@ std::optional<int32_t> constant_difference(const Function& function, Value a, Va
     auto opens = [&](const Term& term) {
       return term.factor != 0 && (function[term.value].op == Op::add || function[term.value].op == Op::sub);
     };
-    Term* sum = std::find_if(terms.begin(), terms.end(), opens);
+    Term* sum = std::ranges::find_if(terms, opens);
     if (sum == terms.end()) break;
     const Instruction& instruction = function[sum->value];
     uint32_t factor = std::exchange(sum->factor, 0);
     add(instruction.inputs[0], factor);
     add(instruction.inputs[1], instruction.op == Op::add ? factor : -factor);
   }
-  bool cancels = std::all_of(terms.begin(), terms.end(), [](const Term& term) { return term.factor == 0; });
+  bool cancels = std::ranges::all_of(terms, [](const Term& term) { return term.factor == 0; });
   return cancels ? std::optional(int32_t(difference)) : std::nullopt;
 }
 

@@ -35,7 +35,7 @@ public:
         if (function_[value].op == Op::load || function_[value].op == Op::store) accesses_.push_back(value);
       }
     }
-    return std::any_of(accesses_.begin(), accesses_.end(), [&](Value access) { return try_place(access); });
+    return std::ranges::any_of(accesses_, [&](Value access) { return try_place(access); });
   }
 
   void promote(Cloner& cloner) {

@@ -83,7 +83,7 @@ private:
     plan = plan_once(view);
     // Moving more may make a branch invariant, and hold back an object that the first look moved.
     auto is_on_hand = [&](const auto& objects) { return linear_.is_invariant(objects.second); };
-    if (std::all_of(plan.apart.begin(), plan.apart.end(), is_on_hand)) return plan;
+    if (std::ranges::all_of(plan.apart, is_on_hand)) return plan;
     known_invariant_.clear();
     return plan_once(view);
   }
@@ -127,7 +127,7 @@ private:
 
   bool has_invariant_operands(Value value) const {
     auto operands = function_.operands(value);
-    return std::all_of(operands.begin(), operands.end(), [&](Value operand) { return linear_.is_invariant(operand); });
+    return std::ranges::all_of(operands, [&](Value operand) { return linear_.is_invariant(operand); });
   }
 
   bool can_move(const LoopView& view, Plan& plan, Value value, bool always, bool likely_to_pass) const {
@@ -158,9 +158,7 @@ private:
         if (!(effects_of(context_.module, writer).writes & class_set(load.memory_class()))) continue;
         Value object = writer.inputs[0];
         if (writer.op != Op::store || object == load.inputs[0] || function_[object].op == Op::address) return false;
-        if (!view.is_invariant(object) &&
-            std::find(known_invariant_.begin(), known_invariant_.end(), object) == known_invariant_.end())
-          return false;
+        if (!view.is_invariant(object) && !std::ranges::contains(known_invariant_, object)) return false;
         others.push_back(object);
       }
     }

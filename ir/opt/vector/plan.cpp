@@ -78,7 +78,7 @@ public:
 
 private:
   VectorPlan::Row& row(Value value) { return plan_.rows[plan_.slots[value]]; }
-  InnerLoop* inner_loop_of(Block block) { return const_cast<InnerLoop*>(plan_.inner_loop_of(view_, block)); }
+  InnerLoop* inner_loop_of(Block block) { return plan_.inner_loop_of(view_, block); }
 
   std::optional<Induction> as_counter(Value phi) const {
     return function_[phi].type == Type::i32 ? as_induction(function_, flow_, view_.loop, phi) : std::nullopt;
@@ -187,7 +187,7 @@ private:
   }
 
   const char* plan_carried(Value phi) {
-    if (std::find(plan_.held.begin(), plan_.held.end(), phi) != plan_.held.end()) return nullptr;
+    if (std::ranges::contains(plan_.held, phi)) return nullptr;
     if (auto counter = as_counter(phi)) {
       plan_.counters.push_back(*counter);
       row(phi).shape = {Shape::linear, 1, int32_t(counter->step)};
@@ -359,7 +359,7 @@ private:
   bool hold_records() {
     for (Value phi : function_.phis(view_.loop.header))
       if (bool keeps = false; keeps_or_replaces(view_.next_of(phi), phi, 3, keeps) && keeps) plan_.held.push_back(phi);
-    return std::any_of(plan_.held.begin(), plan_.held.end(), [&](Value phi) { return is_record(phi); });
+    return std::ranges::any_of(plan_.held, [&](Value phi) { return is_record(phi); });
   }
 
   const LoopView& view_;
@@ -370,17 +370,11 @@ private:
   ClassSet written_ = 0;
   uint32_t size_ = 0;
   int32_t store_direction_ = 0;
-int sweep_ = 0;
+  int sweep_ = 0;
   bool settled_ = false;
 };
 
 }  // namespace
-
-const InnerLoop* VectorPlan::inner_loop_of(const LoopView& view, Block block) const {
-  for (const InnerLoop& inner : inner_loops)
-    if (inner.id == view.flow.loop_of(block)) return &inner;
-  return nullptr;
-}
 
 Shape VectorPlan::shape_at(const LoopView& view, Value value, Block user) const {
   Shape shape = shape_of(view, value);

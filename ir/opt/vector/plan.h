@@ -4,9 +4,11 @@
 // iterations to the loop as it was. That one way out serves failing checks, early exits and accesses that overlap.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "ir/analysis/interval.h"
+#include "ir/opt/diamond.h"
 #include "ir/opt/loop/shape.h"
 #include "ir/target.h"
 
@@ -101,7 +103,8 @@ struct VectorPlan {
   std::optional<CountedLoop> counted{};  // if not, the header's test is an early exit like any other
   uint32_t lanes = 0;
   SmallVector<VectorStage, 2> stages{};
-  int32_t direction = 0;  // through the arrays, above all those stored to. If it is -1, the last lane has the first iteration
+  int32_t direction =
+      0;  // through the arrays, above all those stored to. If it is -1, the last lane has the first iteration
   bool masks_accesses = false;
   bool has_gathers = false;
   bool has_checks = false;
@@ -128,13 +131,22 @@ struct VectorPlan {
   }
   // After a diverging loop, any of its values may vary.
   Shape shape_at(const LoopView& view, Value value, Block user) const;
-  const InnerLoop* inner_loop_of(const LoopView& view, Block block) const;
+  auto* inner_loop_of(this auto& plan, const LoopView& view, Block block) {
+    auto found = std::ranges::find(plan.inner_loops, view.flow.loop_of(block), &InnerLoop::id);
+    return found == plan.inner_loops.end() ? nullptr : &*found;
+  }
   // Whether every lane runs the block whenever one does.
   bool is_full(const LoopView& view, Block block) const;
   // Whether the instruction is a check that passes for all lanes if it does for the first and the last.
   bool tests_window(const LoopView& view, const Instruction& check) const;
-  bool runs_backwards(const LoopView& view, const Instruction& load) const { return shape_of(view, load.inputs[1]).stride == -direction; }
-const OwnPlace* place_of(const Function& function, Value access) const;
+  bool runs_backwards(const LoopView& view, const Instruction& load) const {
+    return shape_of(view, load.inputs[1]).stride == -direction;
+  }
+  auto* place_of(this auto& plan, const Function& function, Value access) {
+    auto found = std::ranges::find_if(
+        plan.places, [&](const OwnPlace& place) { return same_place(function[place.store], function[access]); });
+    return found == plan.places.end() ? nullptr : &*found;
+  }
 };
 
 // These run in this order, and give the reason if the loop will not do. One plan serves many loops in turn.

@@ -2,7 +2,6 @@
 // and the same or apart, so only their identity and the indices matter.
 #include <algorithm>
 
-#include "ir/opt/diamond.h"
 #include "ir/opt/loop/linear.h"
 #include "ir/opt/vector/plan.h"
 
@@ -15,14 +14,14 @@ constexpr size_t most_doubts = 12;
 bool is_touched_anyway(const LoopView& view, const VectorPlan& plan, const Instruction& store) {
   const Function& function = view.function;
   auto touches = [&](Block block) {
-    return std::any_of(plan.accesses.begin(), plan.accesses.end(), [&](Value access) {
+    return std::ranges::any_of(plan.accesses, [&](Value access) {
       return view.flow.dominates(function[access].block, block) && same_place(function[access], store);
     });
   };
   for (Block block : view.blocks()) {
     const auto& ways_in = function[block].predecessors;
     if (view.runs_every_iteration(block) &&
-        (touches(block) || (block != view.loop.header && std::all_of(ways_in.begin(), ways_in.end(), touches))))
+        (touches(block) || (block != view.loop.header && std::ranges::all_of(ways_in, touches))))
       return true;
   }
   return false;
@@ -31,7 +30,7 @@ bool is_touched_anyway(const LoopView& view, const VectorPlan& plan, const Instr
 const char* find_own_places(const LoopView& view, VectorPlan& plan) {
   const Function& function = view.function;
   for (Value access : plan.accesses) {
-    auto* place = const_cast<OwnPlace*>(plan.place_of(function, access));
+    OwnPlace* place = plan.place_of(function, access);
     if (function[access].op == Op::load) {
       if (place) place->preloaded = true;
       continue;
@@ -64,7 +63,7 @@ const char* weigh(const LoopView& view, VectorPlan& plan, Value access, const Ow
 
   bool same_array = other.inputs[0] == store.inputs[0];
   bool is_out_of_step = plan[access].is_gathered || plan.runs_backwards(view, other);
-if (is_out_of_step && same_array) return "an iteration uses an element that another may change";
+  if (is_out_of_step && same_array) return "an iteration uses an element that another may change";
   auto difference =
       is_out_of_step ? std::nullopt : constant_difference(view.function, store.inputs[1], other.inputs[1]);
   bool is_steady = index.form == Shape::linear && index.terms != 0 && !is_out_of_step;
@@ -84,12 +83,6 @@ if (is_out_of_step && same_array) return "an iteration uses an element that anot
 }
 
 }  // namespace
-
-const OwnPlace* VectorPlan::place_of(const Function& function, Value access) const {
-  for (const OwnPlace& place : places)
-    if (same_place(function[place.store], function[access])) return &place;
-  return nullptr;
-}
 
 const char* plan_memory(const LoopView& view, VectorPlan& plan) {
   if (plan.accesses.size() > most_accesses) return "it is too large";

@@ -72,10 +72,9 @@ const char* plan_stages(const LoopView& view, const Target& target, bool is_hot,
   plan.retries = plan.ends_early || !plan.held.empty();
 
   bool nests = !plan.inner_loops.empty();
-  bool diverges = std::any_of(plan.inner_loops.begin(), plan.inner_loops.end(),
-                              [](const InnerLoop& inner) { return inner.diverges; });
-  bool has_factor = std::any_of(plan.reductions.begin(), plan.reductions.end(),
-                                [](const LaneReduction& reduction) { return reduction.factor != 1; });
+  bool diverges = std::ranges::any_of(plan.inner_loops, [](const InnerLoop& inner) { return inner.diverges; });
+  bool has_factor =
+      std::ranges::any_of(plan.reductions, [](const LaneReduction& reduction) { return reduction.factor != 1; });
   bool can_mask = !has_factor && plan.generators.empty() && plan.lanes >= 4 &&
                   (plan.masks_accesses || (nests && plan.direction == 0));
   uint32_t parts = diverges || (!nests && needs.stores && plan.lanes > 8) ? 2 : 4;

@@ -62,7 +62,8 @@ Place Round::place_in_part(const Instruction& access, uint32_t part, bool first_
   place.base = scalars_[place.base];
   place.index = first_value(place.index);
   if (!first_lane_is_valid) place.index = build_.unary(Op::sign_extend, Type::i64, place.index);
-  int32_t lowest = plan_.shape_of(view_, access.inputs[1]).stride > 0 ? int32_t(part * plan_.lanes) : 1 - int32_t((part + 1) * plan_.lanes);
+  int32_t lowest = plan_.shape_of(view_, access.inputs[1]).stride > 0 ? int32_t(part * plan_.lanes)
+                                                                      : 1 - int32_t((part + 1) * plan_.lanes);
   place.offset += lowest * int32_t(place.scale);
   return place;
 }
@@ -75,11 +76,11 @@ Value Round::load_lanes(const Instruction& access, Type type, uint32_t part, Val
   if (mask == Value::none || !plan_.masks_accesses) return in_order(build_.load(type, place));
   mask = in_order(parts_[part].resized(mask, type));
   return in_order(build_.emit({.op = Op::load_masked,
-                      .type = type,
-                      .flags = access.flags,
-                      .inputs = Builder::inputs(build_.address({place.base, place.index, place.scale}), mask),
-                      .subject = access.subject,
-                      .offset = place.offset}));
+                               .type = type,
+                               .flags = access.flags,
+                               .inputs = Builder::inputs(build_.address({place.base, place.index, place.scale}), mask),
+                               .subject = access.subject,
+                               .offset = place.offset}));
 }
 
 void Round::preload() {
@@ -88,7 +89,7 @@ void Round::preload() {
     Instruction store = function_[place.store];
     if (place.preloaded && (!place.touched_anyway || plan_.has_checks || plan_.ends_early))
       require_window(store.inputs[1], build_.length(scalars_[store.inputs[0]]));
-    for (uint32_t index = 0; Part & part : parts_) {
+    for (uint32_t index = 0; Part& part : parts_) {
       Pending& pending = part.pending[number];
       pending.changed = build_.uniform(part.mask_type(), 0);
       if (place.preloaded) pending.value = load_lanes(store, part.type_of(store.inputs[2]), index++, part.busy, true);
@@ -104,7 +105,7 @@ void Round::emit_load(Value load) {
   }
   bool is_full = plan_.is_full(view_, access.block);
   if (!is_full && !plan_.masks_accesses) require_window(access.inputs[1], build_.length(scalars_[access.inputs[0]]));
-  for (uint32_t index = 0; Part & part : parts_)
+  for (uint32_t index = 0; Part& part : parts_)
     part.set(load, load_lanes(access, part.type_of(load), index++, working_lanes(part, access.block),
                               is_full || !plan_.masks_accesses));
 }
@@ -161,7 +162,7 @@ void Round::commit() {
   for (size_t number = 0; number < plan_.places.size(); ++number) {
     const OwnPlace& own = plan_.places[number];
     Instruction store = function_[own.store];
-    for (uint32_t index = 0; Part & part : parts_) {
+    for (uint32_t index = 0; Part& part : parts_) {
       auto [value, changed] = part.pending[number];
       Place place = place_in_part(store, index++, own.touched_anyway || own.preloaded);
       Value mask = part.both(own.always_stored ? Value::none : changed, part.busy);

@@ -155,7 +155,7 @@ private:
 
   Value generated_lanes(const Generator& generator, Value state, uint32_t part) {
     Type type = vector_of(Type::i32, plan_.lanes);
-    auto each = [&](uint32_t Generator::*number) {
+    auto each = [&](uint32_t Generator::* number) {
       return constant_lanes(type, [&](uint32_t lane) { return generator.repeated(part * plan_.lanes + lane).*number; });
     };
     Value lanes = build_.binary(Op::mul, build_.unary(Op::splat, type, state), each(&Generator::factor));
@@ -257,7 +257,7 @@ const char* make_plan(const Context& context, const LoopView& view, VectorPlan& 
 }
 
 bool walks_arrays(const VectorPlan& plan, auto&& qualifies) {
-  return std::any_of(plan.accesses.begin(), plan.accesses.end(), [&](Value access) {
+  return std::ranges::any_of(plan.accesses, [&](Value access) {
     return plan[access].shape.form == Shape::varying && !plan[access].is_gathered && qualifies(access);
   });
 }
@@ -267,7 +267,7 @@ bool prefers_inner_loop(const Context& context, const LoopView& view, const Vect
   auto anywhere = [](Value) { return true; };
   if (walks_arrays(plan, [&](Value access) { return plan.inner_loop_of(view, view.function[access].block); }))
     return false;
-  return std::any_of(plan.inner_loops.begin(), plan.inner_loops.end(), [&](const InnerLoop& inner) {
+  return std::ranges::any_of(plan.inner_loops, [&](const InnerLoop& inner) {
     if (make_plan(context, {view.function, view.flow, view.flow[inner.id]}, inner_plan)) return false;
     return walks_arrays(inner_plan, anywhere) || !(inner_plan.has_gathers || walks_arrays(plan, anywhere));
   });
