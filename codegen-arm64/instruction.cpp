@@ -14,7 +14,10 @@ constexpr std::string_view mnemonic_names[] = {
 #include "codegen-arm64/mnemonics.def"
 };
 
-char letter_for(uint32_t size) { return std::string_view("bhsdq")[size_t(std::countr_zero(size))]; }
+char letter_for(uint32_t size) {
+  [[assume(size != 0)]];
+  return "bhsdq"[std::countr_zero(size)];
+}
 
 std::string general_name(Register reg, uint32_t size) {
   if (reg == sp) return size == 8 ? "sp" : "wsp";

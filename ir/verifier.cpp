@@ -95,7 +95,7 @@ private:
     }
     require(function_.layout.empty() || !has(instruction.op, OpInfo::high), "an op was not lowered");
     require(!is_vector(instruction.type) || is_phi || has(instruction.op, OpInfo::lanes) ||
-                instruction.op == Op::splat || instruction.op == Op::vector,
+                instruction.op == Op::splat || instruction.op == Op::vector || instruction.op == Op::reverse,
             "the op takes no vectors");
     require(is_well_typed(instruction, operands), "the types do not fit");
   }

@@ -52,7 +52,7 @@ bool is_unpredictable(const LoopView& view, const Diamond& diamond) {
   // A sum that beats what is stored, or anything that beats the best so far, soon becomes rare.
   auto is_element = [&](Value value) { return function[value].op == Op::load && is_data(view, value, 0); };
   auto is_peer = [&](Value value) {
-    return is_element(value) || (view.is_invariant(value) && !function.is_constant(value));
+    return function[value].op == Op::load || (view.is_invariant(value) && !function.is_constant(value));
   };
   return (is_element(a) && is_peer(b)) || (is_element(b) && is_peer(a));
 }
