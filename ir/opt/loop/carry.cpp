@@ -114,7 +114,8 @@ private:
     if (last == Value::none) return false;
 
     // Storing after no iteration at all could fault, or race with another thread.
-    Block after = function_.split_edge(view_.loop.header, counted.exit);
+    const auto& ways = function_[view_.loop.header].successors;
+    Block after = function_.split_edge(view_.loop.header, ways[ways[0] == counted.body]);
     Block rest = split_before(function_, function_[after].last);
     Block storing = function_.add_block();
     build_.speak_for(store);
