@@ -184,7 +184,16 @@ void Selector::select_reduce(const ir::Instruction& reduce) {
     Virtual upper =
         size >= 32 ? upper_half_of(rest, size)
                    : emit_lanes_by(Mnemonic::vpshufd, four_ints, rest, size == 16 ? upper_half_down : odd_lanes_down);
-    rest = emit_lanes(combine, ints_in(std::max(size / 2, 16U)), rest, upper);
+    Type half = ints_in(std::max(size / 2, 16U));
+    if (has_v4_ || (combine != Mnemonic::vpminsq && combine != Mnemonic::vpmaxsq)) {
+      rest = emit_lanes(combine, half, rest, upper);
+      continue;
+    }
+    // Only AVX-512 has those two.
+    Virtual is_greater = emit_lanes(Mnemonic::vpcmpgtq, half, rest, upper);
+    if (combine == Mnemonic::vpmaxsq) std::swap(rest, upper);
+    rest = emit_lanes(Mnemonic::vblendvps, half, rest, upper);
+    add_operand(use(is_greater));
   }
   emit(lane_size == 4 ? Mnemonic::movd : Mnemonic::movq, lane_size, {result(), use(rest)});
 }
