@@ -10,7 +10,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from generator import generate
+from random_loops import generate
 from programs import ROOT, Program
 
 LOOPS_PER_PROGRAM = 50

@@ -5,7 +5,7 @@ import unittest
 from collections import Counter
 
 from campaign import examine
-from generator import generate
+from random_loops import generate
 from harness import ScratchTest
 from programs import Loop, Program, function_of
 
