@@ -8,7 +8,7 @@
 # make install   copies c0n and its manual to $(DESTDIR)$(PREFIX); make uninstall removes them
 # make dist      packs those into a tarball and a Debian package, in build/dist
 #
-# DEBUG=1 keeps c0n's assertions (`make clean` first).
+# DEBUG=1 keeps c0n's assertions, and halves the first build by not tuning it (`make clean` first).
 # demo, test, lint, bench and fuzz first install the Debian packages that they need and the machine lacks.
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
@@ -72,6 +72,8 @@ GCC_LIBRARY = --gcc-install-dir=$(dir $(shell $(CXX) -print-libgcc-file-name))
 FEATURES := -fno-exceptions -fno-rtti
 # Loading even libc as a shared library would add a sixth to a small compile. Sanitizers cannot link statically.
 LINK_FLAGS := -fuse-ld=lld -no-pie -Wl,--gc-sections $(if $(findstring -fsanitize,$(CXXFLAGS) $(LDFLAGS)),,-static)
+# A static program would also index all its unwind tables at start-up. At address 0, these two are not called.
+LINK_FLAGS += -Wl,--eh-frame-hdr,--defsym=__register_frame_info=0,--defsym=__deregister_frame_info=0
 LIBRARIES := -l:libasmjit.a -l:libarchive.a -l:libz.a -l:libnettle.a
 LINK = $(CXX) $(LINK_FLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
 
@@ -91,9 +93,10 @@ build/standard.h: | have-dependencies
 build/standard.h.gch: build/standard.h
 	$(CXX) $(FLAGS) $(FEATURES) $(CXXFLAGS) -x c++-header -c $< -o $@
 
+COMPILE = $(CXX) $(FLAGS) $(if $(FEATURES),$(FEATURES) -include build/standard.h) $(CXXFLAGS)
 build/obj/%.o: %.cpp | build/standard.h.gch
 	@mkdir -p $(@D)
-	$(CXX) $(FLAGS) $(if $(FEATURES),$(FEATURES) -include build/standard.h) $(CXXFLAGS) -MMD -MP -c $< -o $@
+	$(COMPILE) $(TUNING) -MMD -MP -c $< -o $@
 
 # These use libraries that throw. The code for JSON is large, and no compile waits for it.
 JSON_OBJECTS := $(call objects_of,driver/json_diagnostics.cpp driver/lsp/server.cpp)
@@ -112,6 +115,9 @@ build/prelink: $(call objects_of,$(PRELINK_SOURCE) $(LINKER_SOURCES))
 
 include object/prelink/runtime.mk
 include packaging/package.mk
+ifeq ($(DEBUG),)
+include packaging/tuning.mk
+endif
 
 # ---- Tests
 

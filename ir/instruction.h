@@ -90,6 +90,7 @@ struct Instruction {
     pointers = 1 << 1,      // allocate, allocate_array
     non_negative = 1 << 2,  // phi, parameter: its value; div, rem: both operands
     on_stack = 1 << 3,      // closure: its record does not outlive the function
+    filled = 1 << 4,        // allocate_array: each element is stored before any is read, so none need be zero
   };
 
   Op op = Op::constant;

@@ -76,6 +76,7 @@ void optimise_loops(PassRunner& run) {
     if (round > deepest_nest || !on_loops(close_forms)) break;
     clean_up(run);
   }
+  on_loops(mark_filled_arrays);
   if (on_loops(vectorize_outer_loops)) {
     clean_up(run);
     on_loops(hoist_invariants);

@@ -35,6 +35,9 @@ struct Run {
   char* limit;
 };
 
+// What a new array holds. The first two are zeros; the caller sets every element of the last.
+enum class Contents : uint32_t { plain, pointers, unset };
+
 constexpr uint32_t largest_inline_object = 128;
 constexpr uint32_t size_class_count = 40;  // those past the inline ones serve the runtime's own calls
 
@@ -72,7 +75,7 @@ constexpr char zeros[] = "c0n_zeros";                    // zero bytes, readable
 
 constexpr char alloc_slow[] = "c0n_alloc_slow";    // void* (u32 run_index)
 constexpr char alloc[] = "c0n_alloc";              // void* (u64 bytes, u32 has_pointers), for any size
-constexpr char alloc_array[] = "c0n_alloc_array";  // T[] (i32 count, u64 element_bytes, u32 has_pointers); may fail
+constexpr char alloc_array[] = "c0n_alloc_array";  // T[] (i32 count, u64 element_bytes, Contents); may fail
 
 constexpr char error[] = "c0n_error";  // noreturn (string): the error() statement
 constexpr char abort[] = "c0n_abort";  // noreturn (string): reports the message and ends with SIGABRT

@@ -31,7 +31,7 @@ struct String {
 char* allocate_string(size_t size);
 String make_string(const char* bytes, size_t size);
 
-extern "C" void* c0n_alloc_array(int32_t count, uint64_t element_size, uint32_t has_pointers);
+extern "C" void* c0n_alloc_array(int32_t count, uint64_t element_size, abi::Contents contents);
 
 // An integer in decimal, in a buffer of its own.
 class Decimal {

@@ -277,7 +277,7 @@ Value KnownMemory::other(Value value) {
   const Instruction& instruction = function_[value];
   if (instruction.op == Op::allocate || instruction.op == Op::allocate_array || instruction.op == Op::stack_object) {
     fresh_ = value;
-    still_zero_ = all_classes;
+    still_zero_ = instruction.has_flag(Instruction::filled) ? 0 : all_classes;
     return Value::none;
   }
   Effects effects = effects_of(module_, instruction);

@@ -56,7 +56,10 @@ private:
           function_.replace(value, allocate(instruction.scale, instruction.has_flag(Instruction::pointers)));
         return;
       case Op::allocate_array: {
-        Value arguments[] = {a, build_.i64(instruction.scale), build_.i32(instruction.has_flag(Instruction::pointers))};
+        abi::Contents contents = instruction.has_flag(Instruction::pointers) ? abi::Contents::pointers
+                                 : instruction.has_flag(Instruction::filled) ? abi::Contents::unset
+                                                                             : abi::Contents::plain;
+        Value arguments[] = {a, build_.i64(instruction.scale), build_.i32(std::to_underlying(contents))};
         return become_call(value, program_.runtime.allocate_array, arguments);
       }
       case Op::closure: return function_.replace(value, make_record(value));

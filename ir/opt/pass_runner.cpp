@@ -40,6 +40,7 @@ constexpr Pass passes[] = {
     {"known-arguments", use_known_arguments},
     {"exit-flags", test_flags_early},
     {"unroll-short", unroll_short_loops},
+    {"filled-arrays", mark_filled_arrays},
     {"reassociate", reassociate},
     {"hoist", hoist_invariants},
     {"closed-forms", close_forms},

@@ -35,6 +35,7 @@ bool reduce_divisions(Context& context);
 
 bool form_loops(Context& context);
 bool test_flags_early(Context& context);
+bool mark_filled_arrays(Context& context);
 bool reassociate(Context& context);
 bool hoist_invariants(Context& context);
 bool close_forms(Context& context);

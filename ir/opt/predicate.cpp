@@ -54,6 +54,10 @@ bool is_unpredictable(const LoopView& view, const Diamond& diamond) {
   auto is_peer = [&](Value value) {
     return function[value].op == Op::load || (view.is_invariant(value) && !function.is_constant(value));
   };
+  // Two elements may be compared by a key that is made of each in the same way.
+  if (function[a].op == function[b].op && has(function[a].op, OpInfo::pure) && is_data(view, a, 2) &&
+      is_data(view, b, 2))
+    return true;
   return (is_element(a) && is_peer(b)) || (is_element(b) && is_peer(a));
 }
 
@@ -81,6 +85,7 @@ bool can_predicate(const Function& function, const Diamond& diamond, bool calls)
         return false;
       if (instruction.op == Op::load && (class_set(instruction.memory_class()) & written)) return false;
       if (instruction.op == Op::store) written |= class_set(instruction.memory_class());
+      if (instruction.op == Op::phi) continue;
       if (!is_access && instruction.op != Op::check && instruction.op != Op::jump &&
           !can_speculate(function, instruction))
         return false;
@@ -91,6 +96,30 @@ bool can_predicate(const Function& function, const Diamond& diamond, bool calls)
     }
   }
   return true;
+}
+
+// In `j == hi || (i < mid && A[i] <= A[j])`, the last test shares its arms with the others.
+std::optional<Diamond> diamond_with_shared_arms(const LoopView& view, Block fork) {
+  const Function& function = view.function;
+  if (auto diamond = diamond_at(function, fork); diamond || function.terminator(fork).op != Op::branch) return diamond;
+  const auto& ways = function[fork].successors;
+  auto is_arm = [&](Block way) {
+    return function[way].successors.size() == 1 && !function[way].cold && way != view.loop.header &&
+           function[way].successors[0] == function[ways[0]].successors[0];
+  };
+  if (!is_arm(ways[0]) || !is_arm(ways[1])) return std::nullopt;
+  return Diamond{fork, function[ways[0]].successors[0], {ways[0], ways[1]}};
+}
+
+void give_own_arms(Function& function, const Diamond& diamond, Cloner& cloner) {
+  for (int side : {0, 1}) {
+    if (!diamond.has_arm(side)) continue;
+    if (Block arm = diamond.sides[side]; function[arm].predecessors.size() > 1) {
+      cloner.copy({&arm, 1});
+      cloner.enter_copy(diamond.fork, arm);
+    }
+    remove_trivial_phis(function, function[diamond.fork].successors[side]);
+  }
 }
 
 bool is_twin_call(const Context& context, const Diamond& diamond) {
@@ -263,13 +292,16 @@ bool predicate_branches(Context& context) {
   for (const LoopView& view : hot_inner_loops(function, context.flow())) {
     if (function[view.loop.header].few_iterations) continue;
     for (Block block : view.blocks()) {
-      auto diamond = diamond_at(function, block);
+      auto diamond = diamond_with_shared_arms(view, block);
       if (diamond && view.flow.contains(view.loop, diamond->join) && is_unpredictable(view, *diamond) &&
           can_predicate(function, *diamond, false))
         chosen.push_back(*diamond);
     }
   }
   if (chosen.empty()) return false;
+  Cloner cloner(function);
+  for (const Diamond& diamond : chosen) give_own_arms(function, diamond, cloner);
+  function.apply_replacements();
   Predicator predicator(function);
   for (const Diamond& diamond : chosen) {
     context.remark(function[diamond.fork].last, "the branch became straight code");

@@ -124,8 +124,11 @@ void take_memory(size_t bytes, Take take) {
 }
 
 // The byte after the last element belongs to the object too: it is a string's NUL, and where a loop's pointer ends up.
-[[gnu::always_inline]] inline char* allocate_sequence(size_t header, size_t bytes, int32_t length, bool has_pointers) {
-  char* elements = static_cast<char*>(allocate(header + bytes + 1, has_pointers)) + header;
+[[gnu::always_inline]] inline char* allocate_sequence(size_t header, size_t bytes, int32_t length,
+                                                      abi::Contents contents) {
+  char* elements = static_cast<char*>(allocate(header + bytes + 1, contents == abi::Contents::pointers,
+                                               contents != abi::Contents::unset)) +
+                   header;
   *reinterpret_cast<int32_t*>(elements + abi::length_offset) = length;
   if (is_multithreaded) store_fence();  // a thread that is handed it in a race must see one length only
   return elements;
@@ -142,7 +145,7 @@ void* c0n_alloc_slow(uint32_t run) {
   }
 }
 
-void* allocate_large(size_t bytes, bool has_pointers) {
+void* allocate_large(size_t bytes, bool has_pointers, bool must_clear) {
   if (settings.stress_interval != 0) stress_collector();
   size_t size = round_up(smaller(bytes, SIZE_MAX / 2), 8);
   size_t pages = divide_up(aligned_origin + size, page_size);
@@ -166,24 +169,24 @@ void* allocate_large(size_t bytes, bool has_pointers) {
     to_clear = smaller(larger(dirty_bytes, origin) - origin, size);
     return true;
   });
-  memset(object, 0, to_clear);
+  if (must_clear) memset(object, 0, to_clear);
   store_fence();  // as for a run
   return object;
 }
 
 extern "C" void* c0n_alloc(uint64_t bytes, uint32_t has_pointers) { return allocate(bytes, has_pointers != 0); }
 
-void* c0n_alloc_array(int32_t count, uint64_t element_size, uint32_t has_pointers) {
+void* c0n_alloc_array(int32_t count, uint64_t element_size, abi::Contents contents) {
   size_t bytes;
   if (count < 0 || __builtin_mul_overflow(static_cast<size_t>(count), element_size, &bytes) ||
       bytes > larger(settings.array_limit, array_header) - array_header)
     reject_array(count, element_size);
-  return allocate_sequence(array_header, bytes, count, has_pointers != 0);
+  return allocate_sequence(array_header, bytes, count, contents);
 }
 
 char* allocate_string(size_t size) {
   if (size > INT32_MAX) fail(Signal::segmentation, "a string cannot have ", size, " characters");
-  return allocate_sequence(sizeof(int32_t), size, static_cast<int32_t>(size), false);
+  return allocate_sequence(sizeof(int32_t), size, static_cast<int32_t>(size), abi::Contents::plain);
 }
 
 void pin(void* object) {

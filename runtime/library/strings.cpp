@@ -126,7 +126,8 @@ String c0n_string_to_lower(String text) {
 
 char* c0n_string_to_array(String text) {
   size_t size = text.size();
-  auto* array = static_cast<char*>(c0n_alloc_array(static_cast<int32_t>(smaller(size + 1, INT32_MAX)), 1, false));
+  auto* array =
+      static_cast<char*>(c0n_alloc_array(static_cast<int32_t>(smaller(size + 1, INT32_MAX)), 1, abi::Contents::plain));
   copy_bytes(array, text.bytes, size);
   return array;
 }

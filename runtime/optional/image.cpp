@@ -80,7 +80,7 @@ extern "C" Image* c0n_load_png(String path) {
     fail(Signal::abort, "cannot load ", path, " as a PNG image: ", reason == nullptr ? "Corrupt PNG" : reason);
   }
   int32_t count = image->width * image->height;  // stb refuses more than 2^31 bytes
-  image->pixels = static_cast<uint32_t*>(c0n_alloc_array(count, sizeof(uint32_t), false));
+  image->pixels = static_cast<uint32_t*>(c0n_alloc_array(count, sizeof(uint32_t), abi::Contents::plain));
   copy_swapping_red_and_blue(image->pixels, reinterpret_cast<uint32_t*>(bytes), count);
   stbi_image_free(bytes);
   return image;

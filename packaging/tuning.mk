@@ -1,0 +1,37 @@
+# Tunes c0n to its work. The code that compiles spend their time in is built twice: first with counters, to compile the
+# project's own programs, and then by those counts. They are kept until `make clean`, so an edit rebuilds no more than
+# it would without them, and a function that has changed is built untuned.
+
+HOST_BACK_END := $(if $(filter x86_64-linux,$(HOST)),codegen-x86,codegen-arm64)
+SELDOM_RUN := ir/text/% ir/verifier.cpp ir/proof/% regalloc/checker.cpp %/listing.cpp frontend/query.cpp
+HOT_SOURCES := $(filter-out $(SELDOM_RUN),$(filter frontend/% ir/% regalloc/% $(HOST_BACK_END)/%,$(COMPILER_SOURCES)))
+UNTUNED_OBJECTS := build/embedded.o build/tuning/main.o \
+  $(call objects_of,$(filter-out $(HOT_SOURCES) driver/main.cpp,$(COMPILER_SOURCES) $(DRIVER_SOURCES)))
+TRAINING_PROGRAMS := $(call files_in,bench/programs bench/compile examples,*.c[01]*)
+
+# GCC finds the counts of a file, and of its static functions, by this name. So both builds must give the same one.
+COUNTS = -dumpbase build/tuning/counts/$*
+
+build/tuning/counting/%.o: %.cpp | build/standard.h.gch
+	@mkdir -p $(@D)
+	$(COMPILE) -w -fprofile-generate $(COUNTS) -c $< -o $@
+
+# Counters are saved by exit, which c0n otherwise skips.
+build/tuning/main.o: build/obj/driver/main.o
+	@mkdir -p $(@D)
+	objcopy --redefine-sym _exit=exit $< $@
+
+build/tuning/c0n: $(HOT_SOURCES:%.cpp=build/tuning/counting/%.o) $(UNTUNED_OBJECTS)
+	$(LINK) -fprofile-generate
+
+# On one thread, the counts are the same every time.
+build/tuning/trained: | $(UNTUNED_OBJECTS)
+	$(MAKE) build/tuning/c0n
+	rm -rf build/tuning/counts
+	for program in $(TRAINING_PROGRAMS); do for flag in -O -O0 -d; do \
+	  C0N_COMPILE_THREADS=1 build/tuning/c0n $$flag $$program -o build/tuning/program || exit; done; done
+	@touch $@
+
+$(call objects_of,$(HOT_SOURCES)): | build/tuning/trained
+$(call objects_of,$(HOT_SOURCES)): private TUNING = -fprofile-use -fprofile-partial-training $(COUNTS) \
+  -Wno-coverage-mismatch -Wno-missing-profile
