@@ -14,7 +14,7 @@ COUNTS = -dumpbase build/tuning/counts/$*
 
 build/tuning/counting/%.o: %.cpp | build/standard.h.gch
 	@mkdir -p $(@D)
-	$(COMPILE) -w -fprofile-generate $(COUNTS) -c $< -o $@
+	$(COMPILE) -fprofile-generate $(COUNTS) -c $< -o $@
 
 # Counters are saved by exit, which c0n otherwise skips.
 build/tuning/main.o: build/obj/driver/main.o
@@ -32,6 +32,7 @@ build/tuning/trained: | $(UNTUNED_OBJECTS)
 	  C0N_COMPILE_THREADS=1 build/tuning/c0n $$flag $$program -o build/tuning/program || exit; done; done
 	@touch $@
 
+# The first build has made warnings errors. In the second they depend on the counts, and so on the machine.
 $(call objects_of,$(HOT_SOURCES)): | build/tuning/trained
-$(call objects_of,$(HOT_SOURCES)): private TUNING = -fprofile-use -fprofile-partial-training $(COUNTS) \
-  -Wno-coverage-mismatch -Wno-missing-profile
+$(call objects_of,$(HOT_SOURCES)): private TUNING = -fprofile-use -fprofile-correction -fprofile-partial-training $(COUNTS) \
+  -Wno-error -Wno-coverage-mismatch -Wno-missing-profile
