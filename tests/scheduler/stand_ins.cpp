@@ -11,7 +11,7 @@ __thread Thread c0n_thread;
 Thread* main_thread;
 
 void* c0n_alloc_slow(uint32_t run_index) { return calloc(1, size_classes.of_run(run_index).size); }
-void* allocate_large(size_t bytes, bool) { return calloc(1, bytes); }
+void* allocate_large(size_t bytes, bool, bool) { return calloc(1, bytes); }
 
 void call_while_blocked(void (*function)(void*), void* argument) { function(argument); }
 
