@@ -8,7 +8,7 @@
 # make install   copies c0n and its manual to $(DESTDIR)$(PREFIX); make uninstall removes them
 # make dist      packs those into a tarball and a Debian package, in build/dist
 #
-# DEBUG=1 keeps c0n's assertions, and halves the first build by not tuning it (`make clean` first).
+# DEBUG=1 keeps c0n's assertions, and skips the tuning of packaging/tuning.mk (`make clean` first).
 # demo, test, lint, bench and fuzz first install the Debian packages that they need and the machine lacks.
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory

@@ -14,7 +14,7 @@ COUNTS = -dumpbase build/tuning/counts/$*
 
 build/tuning/counting/%.o: %.cpp | build/standard.h.gch
 	@mkdir -p $(@D)
-	$(COMPILE) -fprofile-generate $(COUNTS) -c $< -o $@
+	$(COMPILE) -fprofile-generate $(COUNTS) -MMD -MP -c $< -o $@
 
 # Counters are saved by exit, which c0n otherwise skips.
 build/tuning/main.o: build/obj/driver/main.o

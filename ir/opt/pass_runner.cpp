@@ -79,18 +79,16 @@ constexpr Part parts[] = {
     {"thread-jumps", &SimplifyParts::thread_jumps},
 };
 
-bool lists(const std::vector<std::string>& names, std::string_view name) { return std::ranges::contains(names, name); }
-
 }  // namespace
 
 bool PassRunner::operator()(PassFunction run) {
   const Pass& pass =
       *std::find_if(std::begin(passes), std::end(passes), [&](const Pass& row) { return row.run == run; });
-  if (lists(options_.disabled_passes, pass.name)) return false;
+  if (std::ranges::contains(options_.disabled_passes, pass.name)) return false;
   Stage stage(pass.name, context.function.name);
   bool changed = run(context);
   context.function.apply_replacements();
-  if (lists(options_.print_after, pass.name))
+  if (std::ranges::contains(options_.print_after, pass.name))
     report_.printed.append("; after ").append(pass.name).append("\n").append(print(context.module, context.id));
   if (options_.verify && changed) verify_after(pass.name);
   return changed;
@@ -111,10 +109,10 @@ void PassRunner::verify_after(std::string_view culprit) const {
 
 SimplifyParts enabled_parts(const PipelineOptions& options) {
   SimplifyParts enabled;
-  for (const Part& part : parts) enabled.*part.enabled = !lists(options.disabled_passes, part.name);
-  enabled.direct_calls = !lists(options.disabled_passes, "devirtualize");
-  enabled.inlining = !lists(options.disabled_passes, "inline");
-  enabled.vectors = !lists(options.disabled_passes, "vectorize");
+  for (const Part& part : parts) enabled.*part.enabled = !std::ranges::contains(options.disabled_passes, part.name);
+  enabled.direct_calls = !std::ranges::contains(options.disabled_passes, "devirtualize");
+  enabled.inlining = !std::ranges::contains(options.disabled_passes, "inline");
+  enabled.vectors = !std::ranges::contains(options.disabled_passes, "vectorize");
   return enabled;
 }
 

@@ -1,5 +1,6 @@
 // Gives a parallel loop whose body has a bounded cost a plain copy, for ranges that are over before another thread
-// could start on them. The scheduler would find that out too, but only by reading the clock. Needs:  unoptimised SSA.
+// could start on them. The scheduler would find that out too, but only by reading the clock.
+// Needs:  unoptimised SSA.
 // Leaves: the parallel_for behind a test of its number of iterations.
 // Cost:   constant for each loop.
 

@@ -38,7 +38,7 @@ IndexId Iteration::index_at(Activation& activation, Value access) {
     for (Term stride : strides) {
       if (!terms_.is_invariant(stride) || stride == Term::zero || terms_.is_unit(stride)) continue;
       std::optional<Column> found = column(term, terms_.scale(stride, terms_.leaning(stride)), at);
-      if (found && std::ranges::count(index.columns, *found) == 0) index.columns.push_back(*found);
+      if (found && !std::ranges::contains(index.columns, *found)) index.columns.push_back(*found);
     }
   }
   return terms_.intern(index);

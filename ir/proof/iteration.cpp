@@ -143,7 +143,7 @@ void Iteration::visit_external(Activation& activation, Value call) {
       if (terms_.is(origin, Kind::code)) enter(activation, call, terms_[origin].function(), Term::nothing);
   }
   read.extent = Access::Extent::reachable;
-  if (std::ranges::count(following, id) != 0) note(read, Term::anywhere);
+  if (std::ranges::contains(following, id)) note(read, Term::anywhere);
 }
 
 // To the loop around it, it is a plain loop that ends by adding to every element of the arrays that it reduces.

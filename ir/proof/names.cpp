@@ -108,7 +108,7 @@ std::string Wording::place(const Access& access) const {
 std::string Wording::names(const std::vector<Claim>& claims, std::string_view conjunction) const {
   std::vector<std::string> all;
   for (const Claim& claim : claims)
-    if (std::string text = "'" + name(claim.object) + "'"; std::ranges::count(all, text) == 0) all.push_back(text);
+    if (std::string text = "'" + name(claim.object) + "'"; !std::ranges::contains(all, text)) all.push_back(text);
   std::string text = all[0];
   for (size_t at = 1; at < all.size(); ++at) text += (at + 1 < all.size() ? ", " : std::string(conjunction)) + all[at];
   return text;

@@ -54,7 +54,7 @@ void give_own_classes(Module& module, Function& body, const Plan& plan) {
 
 void keep_useful_separations(const Module& module, Survey& survey, const Construct& construct, Plan& plan) {
   const auto& nesting = module.parallel_functions;
-  if (plan.cases.size() != 1 || plan.may_have_other_cases || std::ranges::count(nesting, construct.body) != 0)
+  if (plan.cases.size() != 1 || plan.may_have_other_cases || std::ranges::contains(nesting, construct.body))
     plan.separated.clear();
   std::erase_if(plan.separated, [&](const Separable& separable) {
     return !is_useful(module[construct.body], survey.guards(construct.body).flow(), separable);

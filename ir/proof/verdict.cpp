@@ -218,8 +218,7 @@ private:
         all.push_back(std::move(pair));
     }
     for (auto& [memory, owned] : ownerships_) {
-      std::erase_if(owned.others,
-                    [&owned](const Claim& other) { return std::ranges::count(owned.changed, other) != 0; });
+      std::erase_if(owned.others, [&owned](const Claim& other) { return std::ranges::contains(owned.changed, other); });
       // Where a pointer is stored matters only if it could be found under another shape.
       if (owned.changed.size() == 1 && owned.others.empty()) owned.changed[0].group = 0;
       add_once(all, owned);
@@ -258,7 +257,7 @@ private:
       Op op = owner[user].op;
       if (op == Op::load || op == Op::length || user == construct_.operands[loop_operand::body]) continue;
       auto operands = owner.operands(user).subspan(op == Op::store ? 2 : 0);
-      if (std::ranges::count(operands, array) != 0 && !survey_.skips(construct_.function, user)) return false;
+      if (std::ranges::contains(operands, array) && !survey_.skips(construct_.function, user)) return false;
     }
     return entry->second = true;
   }

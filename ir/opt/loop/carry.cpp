@@ -1,7 +1,9 @@
 // Keeps in registers what one iteration of an inner loop hands to the next through memory. A load of the element that
 // the previous iteration may have stored becomes a phi, and a store to a fixed place that the loop never reads waits
-// until the loop is over. Needs:  form_loops, and `simplify` after hoist_invariants to have removed the loads of such
-// fixed places. Leaves: loops that are no longer in form. Cost:   linear.
+// until the loop is over.
+// Needs:  form_loops, and `simplify` after hoist_invariants to have removed the loads of such fixed places.
+// Leaves: loops that are no longer in form.
+// Cost:   linear.
 
 #include <algorithm>
 
@@ -136,14 +138,12 @@ private:
 
   const Module& module_;
   const LoopView& view_;
-
   LinearValues& linear_;
   Function& function_;
   Builder build_;
   ClassSet read_ = 0;
   ClassSet written_ = 0;
   ClassSet written_twice_ = 0;
-
   SmallVector<Value, 8> early_loads_;  // ahead of every store of their class
   SmallVector<Value, 8> stores_;
 };

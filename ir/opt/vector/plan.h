@@ -103,8 +103,8 @@ struct VectorPlan {
   std::optional<CountedLoop> counted{};  // if not, the header's test is an early exit like any other
   uint32_t lanes = 0;
   SmallVector<VectorStage, 2> stages{};
-  int32_t direction =
-      0;  // through the arrays, above all those stored to. If it is -1, the last lane has the first iteration
+  // Through the arrays, above all those stored to. If it is -1, the last lane has the first iteration.
+  int32_t direction = 0;
   bool masks_accesses = false;
   bool has_gathers = false;
   bool has_checks = false;
