@@ -48,8 +48,8 @@ private:
       case Op::check: return lower_check(value);
       case Op::check_divide: return lower_check_divide(value);
       case Op::length: return lower_length(value);
+      case Op::store: merge_with_previous(value); [[fallthrough]];
       case Op::load:
-      case Op::store:
       case Op::address: non_null_.learn_from(value); return lower_scale(value);
       case Op::allocate:
         if (instruction.scale > abi::largest_inline_object)
@@ -80,6 +80,18 @@ private:
       case Op::pin: return function_.replace(value, a);
       default: return;
     }
+  }
+
+  // One store stands for the same store under two classes. A back end moves no access past the runtime's.
+  void merge_with_previous(Value value) {
+    Instruction& store = function_[value];
+    if (store.previous == Value::none) return;
+    const Instruction& previous = function_[store.previous];
+    if (previous.op != Op::store || previous.inputs != store.inputs || previous.bits() != store.bits() ||
+        previous.flags != store.flags || previous.failure != abi::Failure::none)
+      return;
+    function_.remove(store.previous);
+    store.subject = index_of(MemoryClass::runtime);
   }
 
   Value bits_of_pointer(Value pointer) { return build_.unary(Op::bitcast, Type::i64, pointer); }

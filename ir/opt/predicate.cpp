@@ -176,6 +176,7 @@ public:
     Block fallback = split_before(function_, function_[fork].last);
     Diamond diamond = *diamond_at(function_, fallback);
     last_in_fork_ = function_[fork].last;
+    call_ = Value::none;
     build_.speak_for(function_[fallback].last);
     build_.move_to_end(fork);
     SmallVector<Value, 4> stores[2];
@@ -233,15 +234,16 @@ private:
       auto argument = [&](int side) { return copy_of(function_.operands(calls[side])[number]); };
       arguments.push_back(build_.select(condition, argument(0), argument(1)));
     }
-    copies_[calls[0]] = copies_[calls[1]] = build_.call(function_[calls[0]].callee(), function_.result, arguments);
+    call_ = build_.call(function_[calls[0]].callee(), function_.result, arguments);
+    copies_[calls[0]] = copies_[calls[1]] = call_;
   }
 
   void emit_stores(Value condition, SmallVector<Value, 4> (&stores)[2]) {
     if (stores[0].size() == 1 && stores[1].size() == 1) {
       Instruction one = translated(stores[0][0]);
       Instruction other = translated(stores[1][0]);
-      if (same_place(one, other))
-        return build_.store(place_of(one), build_.select(condition, one.inputs[2], other.inputs[2]));
+      if (one.flags == other.flags && build_.type_of(one.inputs[2]) == build_.type_of(other.inputs[2]))
+        return store_either(condition, one, other);
     }
     for (int side : {0, 1}) {
       for (Value store : stores[side]) {
@@ -257,6 +259,22 @@ private:
             side == 0 ? build_.select(condition, wanted, spare_word()) : build_.select(condition, spare_word(), wanted);
         build_.store({.base = target, .memory = place.memory, .byte = place.byte}, instruction.inputs[2]);
       }
+    }
+  }
+
+  void store_either(Value condition, const Instruction& one, const Instruction& other) {
+    Value stored = build_.select(condition, one.inputs[2], other.inputs[2]);
+    if (same_place(one, other)) return build_.store(place_of(one), stored);
+    // An address that is chosen before the call is all that has to outlive it.
+    Builder early = build_;
+    if (call_ != Value::none && std::max({one.inputs[0], one.inputs[1], other.inputs[0], other.inputs[1]}) < call_)
+      early.move_before(call_);
+    Value first = early.address(place_of(one));
+    Place chosen{.base = early.select(condition, first, early.address(place_of(other))), .byte = place_of(one).byte};
+    // Later passes must see both classes written. `lower` makes one store of them.
+    for (MemoryClass memory : {one.memory_class(), other.memory_class()}) {
+      chosen.memory = memory;
+      build_.store(chosen, stored);
     }
   }
 
@@ -281,6 +299,7 @@ private:
   Builder build_;
   Table<Value, Value> copies_;
   Value spare_word_ = Value::none;
+  Value call_ = Value::none;          // that stands for those of the current branch
   Value last_in_fork_ = Value::none;  // of the current branch, unless a call has come since
 };
 

@@ -76,7 +76,12 @@ Value keep_base_case(Function& stub, FunctionId id, Block fork, Block general_ca
 
 }  // namespace
 
-bool inline_recursion(Context& context) { return expand_whole(context, own_calls(context), largest_growth); }
+// A loop around the call would stop being an inner one, and lose more than the call costs.
+bool inline_recursion(Context& context) {
+  std::vector<Value> calls = own_calls(context);
+  auto is_in_loop = [&](Value call) { return context.flow().loop_depth(context.function[call].block) > 0; };
+  return std::ranges::none_of(calls, is_in_loop) && expand_whole(context, calls, largest_growth);
+}
 
 // The calls of `f(n - 1) + f(n - 2)` have calls in common, which `simplify` merges once they stand side by side.
 bool inline_overlapping_recursion(Context& context) {

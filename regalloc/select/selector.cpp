@@ -76,7 +76,8 @@ void Selector::survey() {
       facts.is_needed = true;
       next_effect = position;
       if (instruction.op == Op::store || instruction.op == Op::store_masked) store_of(instruction) = position;
-      if (ir::has(instruction.op, ir::OpInfo::calls | ir::OpInfo::barrier) || instruction.op == Op::keep_alive)
+      if (ir::has(instruction.op, ir::OpInfo::calls | ir::OpInfo::barrier) || instruction.op == Op::keep_alive ||
+          (instruction.op == Op::store && instruction.memory_class() == ir::MemoryClass::runtime))
         next_barrier = position;
     }
   }
