@@ -44,6 +44,10 @@ std::string_view spelling_in(std::span<const Spelling> table, const Instruction&
 std::string label(Block block) { return 'b' + to_string(index_of(block)); }
 std::string variable(Value value) { return "%v" + to_string(index_of(value)); }
 
+// A phi goes through memory, as clang's variables do. LLVM's first passes are tuned to that: given phis, they make
+// selects too early, and some programs run half as long again.
+std::string slot(Value phi) { return "%s" + to_string(index_of(phi)); }
+
 void append_item(std::string& list, std::string_view item) { list.append(list.empty() ? "" : ", ").append(item); }
 
 class FunctionPrinter {
@@ -122,12 +126,10 @@ private:
       uses_thread |= instruction.op == Op::thread_state;
     if (uses_thread) line("%thread = call ptr @c0n.thread()");
 
-    last_labels_.resize(function_.block_count());
     for (Block block : function_.layout) {
-      last_labels_[block] = label(block);
       for (Value value : function_.instructions(block)) {
         const Instruction& instruction = function_[value];
-        if (instruction.failure != abi::Failure::none) last_labels_[block] = "passed" + to_string(index_of(value));
+        if (instruction.op == Op::phi) line("{} = alloca {}", {slot(value), type_of(value)});
         if (instruction.op == Op::stack_object)
           line("{} = alloca [{} x i8], align 8", {variable(value), to_string(instruction.scale)});
       }
@@ -155,11 +157,7 @@ private:
       Type passed = function_.parameters[instruction.subject];
       return receive(passed, "%p" + to_string(instruction.subject));
     }
-    if (instruction.op != Op::phi) return;
-    std::string choices;
-    for (uint32_t number = 0; Block from : function_[instruction.block].predecessors)
-      append_item(choices, splice("[{}, %{}]", {operand(function_.operands(current_)[number++]), last_labels_[from]}));
-    define("phi {} {}", {type_of(current_), choices});
+    if (instruction.op == Op::phi) define("load {}, ptr {}", {type_of(current_), slot(current_)});
   }
 
   // These two go between the i32 of a char or a bool and the byte that C or memory holds.
@@ -189,6 +187,9 @@ private:
 
   void print_terminator(const Instruction& instruction) {
     const auto& successors = function_[instruction.block].successors;
+    for (Block successor : successors)
+      for (Value phi : function_.phis(successor))
+        line("store {}, ptr {}", {typed(function_.incoming(phi, instruction.block)), slot(phi)});
     if (instruction.op == Op::jump) return line("br label %{}", {label(successors[0])});
     if (instruction.op == Op::branch)
       return line("br i1 {}, label %{}, label %{}", {test(instruction), label(successors[0]), label(successors[1])});
@@ -352,7 +353,7 @@ private:
   Globals& globals_;
   FunctionId id_;
   const Function& function_;
-  Table<Block, std::string> last_labels_;  // of the pieces that checks split each block into
+
   Value current_ = Value::none;
   uint32_t temporaries_ = 0;
   std::string out_;
