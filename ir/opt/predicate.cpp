@@ -136,6 +136,9 @@ std::optional<Diamond> descent_at(const Context& context, Block fork) {
   const Function& function = context.function;
   const Instruction& test = function.terminator(fork);
   if (test.op != Op::branch || is_equality(test.condition) || function[fork].cold) return std::nullopt;
+  // While a call compares the keys, a guess fetches the next node half the time, and that is worth more.
+  if (function.any_operand(function[fork].last, [&](Value key) { return has(function[key].op, OpInfo::calls); }))
+    return std::nullopt;
   auto twins = [&](Block one, Block other) -> std::optional<Diamond> {
     auto diamond = diamond_of(function, fork, one, other);
     return diamond && is_twin_call(context, *diamond) ? diamond : std::nullopt;

@@ -7,6 +7,7 @@
 #include "ir/clone.h"
 #include "ir/edit.h"
 #include "ir/evaluate.h"
+#include "ir/fold.h"
 #include "ir/opt/loop/shape.h"
 #include "ir/opt/passes.h"
 
@@ -19,15 +20,19 @@ constexpr uint32_t largest_hot_result = 240;
 constexpr uint32_t largest_partial_result = 44;
 constexpr uint32_t largest_relay_result = 200;
 
-std::optional<uint32_t> constant_count(const LoopView& view) {
+// A loop from `x - 1` to `x + 1` has one too, unless its counter wraps around.
+std::optional<uint32_t> known_count(const LoopView& view) {
   auto counted = as_counted(view.function, view.flow, view.loop);
   if (!counted) return std::nullopt;
-  auto start = view.function.constant_bits(counted->counter.start);
-  auto limit = view.function.constant_bits(counted->limit);
+  Sum start = as_sum(view.function, counted->counter.start);
+  Sum limit = as_sum(view.function, counted->limit);
+  int64_t step = counted->counter.step;
+  if (start.base != limit.base) return std::nullopt;
+  if (start.base != Value::none && (std::abs(step) != 1 || counted->stay == Condition::ne)) return std::nullopt;
   Type type = view.function[counted->limit].type;
-  for (uint32_t count = 0; start && limit && count <= most_whole_iterations; ++count) {
-    int64_t tested = wrap(type, uint64_t(*start) + uint64_t(counted->addend) + uint64_t(count * counted->counter.step));
-    if (!evaluate_comparison(counted->stay, type, tested, *limit)) return count;
+  for (uint32_t count = 0; count <= most_whole_iterations; ++count) {
+    int64_t tested = wrap(type, uint64_t(start.addend) + uint64_t(counted->addend) + uint64_t(count * step));
+    if (!evaluate_comparison(counted->stay, type, tested, limit.addend)) return count;
   }
   return std::nullopt;
 }
@@ -44,9 +49,24 @@ Block peel(const LoopView& view, Cloner& cloner, Block way_in) {
   return latch;
 }
 
+// Once the first test has passed, a counter that steps by one cannot wrap around before it meets its limit.
 void unroll_whole(const LoopView& view, Cloner& cloner) {
+  Function& function = view.function;
+  CountedLoop counted = *as_counted(function, view.flow, view.loop);
+  Block header = view.loop.header;
   Block way_in = view.loop.preheader;
-  for (uint32_t count = *constant_count(view); count > 0; --count) way_in = peel(view, cloner, way_in);
+  for (uint32_t copy = 0, count = *known_count(view); copy < count; ++copy) {
+    way_in = peel(view, cloner, way_in);
+    if (copy > 0) keep_only_successor(function, cloner[header], cloner[counted.body]);
+  }
+  if (counted.stops_short() || function.is_constant(counted.limit))
+    return keep_only_successor(function, header, counted.exit);
+  // `i <= limit` holds for ever if the limit is the largest number.
+  peel(view, cloner, way_in);
+  for (Block block : view.blocks()) {
+    function[block].cold = true;
+    function[cloner[block]].cold |= block != header;
+  }
 }
 
 // The most phis that hand one value along, as in `c = b; b = a`. Unrolled that often, none of them needs a move.
@@ -123,7 +143,7 @@ void unroll_partly(const LoopView& view, Cloner& cloner, uint32_t factor) {
 bool unroll_short_loops(Context& context) {
   std::vector<LoopView> chosen;
   for (const LoopView& view : hot_inner_loops(context.function, context.flow()))
-    if (auto count = constant_count(view);
+    if (auto count = known_count(view);
         count && *count > 0 &&
         *count * view.size() <= (context.is_hot(view.loop) ? largest_hot_result : largest_whole_result))
       chosen.push_back(view);
