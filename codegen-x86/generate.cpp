@@ -34,6 +34,7 @@ ir::Target describe_target(CpuLevel cpu) {
   target.vector_registers = uint32_t((registers & RegisterSet::of(regalloc::Bank::vector)).count());
   target.general_registers = uint32_t((registers & RegisterSet::of(regalloc::Bank::general)).count());
   target.masked_access = cpu >= CpuLevel::v4;
+  target.multiplies_long_lanes = true;
   target.divide_traps = true;
   return target;
 }

@@ -12,7 +12,8 @@ struct Target {
   bool divide_traps = false;       // on a zero divisor and on overflow, so that no check is needed
   bool fast_divide = false;        // so that preparing a reciprocal for an invariant divisor does not pay
   bool masked_access = false;      // it has cheap masked accesses, and the ops that ops.def marks `wide`
-  bool index_with_offset = true;   // one access can add both to its base
+  bool multiplies_long_lanes = false;
+  bool index_with_offset = true;  // one access can add both to its base
 };
 
 }  // namespace c0n::ir

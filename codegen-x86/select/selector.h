@@ -126,6 +126,7 @@ private:
   Virtual emit_lanes_by(Mnemonic mnemonic, ir::Type type, Virtual operand, int number, Virtual result = Virtual::none);
   void select_vector_shift(const ir::Instruction& shift);
   void select_vector_multiply_high(const ir::Instruction& multiply);
+  void select_long_lanes_multiply(const ir::Instruction& multiply);
   void select_vector_truncate(const ir::Instruction& truncate);
   Virtual upper_half_of(Virtual wide, uint32_t size);
   void select_reverse(const ir::Instruction& reverse);

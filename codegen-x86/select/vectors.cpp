@@ -20,6 +20,7 @@ constexpr int even_lanes_of_both = 0b10'00'10'00;
 constexpr int odd_lanes_down = 0b11'11'01'01;
 constexpr int upper_half_down = 0b11'10'11'10;
 constexpr int odd_lanes_of_both = 0b11'01'11'01;
+constexpr int neighbours_swapped = 0b10'11'00'01;
 constexpr int middle_lanes_swapped = 0b11'01'10'00;
 
 Mnemonic lane_operation(Op op, Type type) {
@@ -28,7 +29,7 @@ Mnemonic lane_operation(Op op, Type type) {
   switch (op) {
     case Op::add: return lane == Type::f64 ? vaddpd : lane == Type::i32 ? vpaddd : vpaddq;
     case Op::sub: return lane == Type::f64 ? vsubpd : lane == Type::i32 ? vpsubd : vpsubq;
-    case Op::mul: return lane == Type::f64 ? vmulpd : lane == Type::i32 ? vpmulld : vpmullq;
+    case Op::mul: return lane == Type::f64 ? vmulpd : vpmulld;
     case Op::div: return vdivpd;
     case Op::bit_and: return vpand;
     case Op::bit_or: return vpor;
@@ -72,6 +73,9 @@ void Selector::select_vector(const ir::Instruction& instruction) {
     case Op::select: return select_vector_select(instruction);
     case Op::reverse: return select_reverse(instruction);
     case Op::splat: return select_splat(instruction);
+    case Op::mul:
+      if (ir::lane_type(instruction.type) == Type::i64) return select_long_lanes_multiply(instruction);
+      [[fallthrough]];
     default:
       emit_vector_binary(lane_operation(instruction.op, instruction.type), value_of(current()), operand, second,
                          ir::has(instruction.op, ir::OpInfo::commutes));
@@ -123,6 +127,25 @@ void Selector::select_vector_multiply_high(const ir::Instruction& multiply) {
   Virtual halves = emit_lanes(Mnemonic::vshufps, type, even, odd);
   add_immediate(odd_lanes_of_both);
   emit_lanes_by(Mnemonic::vpshufd, type, halves, middle_lanes_swapped, value_of(current()));
+}
+
+// Only AVX-512 multiplies whole longs. Without it, the product is put together from those of their halves.
+void Selector::select_long_lanes_multiply(const ir::Instruction& multiply) {
+  using enum Mnemonic;
+  auto [left, right, unused] = multiply.inputs;
+  auto holds_ints = [&](Value lanes) {
+    if (at(lanes).op == Op::splat) lanes = at(lanes).inputs[0];
+    return at(lanes).op == Op::sign_extend || std::in_range<int32_t>(number(lanes).value_or(INT64_MAX));
+  };
+  bool of_ints = holds_ints(left) && holds_ints(right);
+  if (of_ints || has_v4_)
+    return emit_vector_binary(of_ints ? vpmuldq : vpmullq, value_of(current()), left, right, true);
+  Type type = multiply.type;
+  Virtual swapped = emit_lanes_by(vpshufd, type, value_of(right), neighbours_swapped);
+  Virtual crossed = emit_lanes(vpmulld, type, value_of(left), swapped);
+  Virtual middle = emit_lanes(vpaddd, type, crossed, emit_lanes_by(vpsrlq, type, crossed, 32));
+  Virtual high = emit_lanes_by(vpsllq, type, middle, 32);
+  emit_lanes(vpaddq, type, high, emit_lanes(vpmuludq, type, value_of(left), value_of(right)), value_of(current()));
 }
 
 void Selector::select_reverse(const ir::Instruction& reverse) {

@@ -53,7 +53,8 @@ private:
       if (!std::exchange(learnt_, true)) non_null_.learn_all();
       return non_null_.can_load(instruction, fork) ? 1 : too_costly;
     }
-    if (!can_speculate(function_, instruction) || instruction.type == Type::f64) return too_costly;
+    if (!can_speculate(function_, instruction)) return too_costly;
+    if (instruction.type == Type::f64) return instruction.op == Op::negate ? 1 : too_costly;
     if (instruction.op == Op::div || instruction.op == Op::rem)
       return std::has_single_bit(uint64_t(function_[instruction.inputs[1]].bits())) ? 3 : 6;
     return instruction.op == Op::length ? 4 : instruction.op == Op::mul ? 2 : 1;
@@ -74,9 +75,21 @@ private:
     for (Value phi : function_.phis(diamond.join)) {
       if (incoming(diamond, phi, 0) == incoming(diamond, phi, 1)) continue;
       Type type = function_[phi].type;
-      cost += type == Type::f64 || is_vector(type) || (biased && steers_memory(phi)) ? too_costly : 1;
+      bool is_slow = type == Type::f64 ? !is_extreme_or_magnitude(diamond, phi) : is_vector(type);
+      cost += is_slow || (biased && steers_memory(phi)) ? too_costly : 1;
     }
     return cost;
+  }
+
+  // Other choices between doubles take too long to risk on a branch that may be predictable.
+  bool is_extreme_or_magnitude(const Diamond& diamond, Value phi) const {
+    const Instruction& test = function_.terminator(diamond.fork);
+    auto is_tested = [&](int side) {
+      Value choice = incoming(diamond, phi, side);
+      if (function_[choice].op == Op::negate) choice = function_[choice].inputs[0];
+      return choice == function_.resolve(test.inputs[0]) || choice == function_.resolve(test.inputs[1]);
+    };
+    return !is_equality(test.condition) && is_tested(0) && is_tested(1);
   }
 
   Value incoming(const Diamond& diamond, Value phi, int side) const {

@@ -21,7 +21,7 @@ class Difference:
 
 def refusal(reason: str) -> Difference:
     lines = reason.strip().splitlines()
-    telling = next((line for line in lines if re.search("error|invalid|fault", line)), lines[-1])
+    telling = next((line for line in lines if re.search(r"\b(error|invalid|fault)\b", line)), lines[-1])
     if "internal error" in telling and lines.index(telling) > 0:
         telling = f"{lines[lines.index(telling) - 1]}; {telling}"
     return Difference(re.sub(r" while compiling.*|\d+\b", "", telling)[:150], telling)

@@ -32,10 +32,10 @@ public:
       if (phi != bits && term_of(phi) == Value::none) return false;
 
     build_.move_before_terminator(view_.loop.preheader);
-    Value count = counted ? count_of(*counted) : build_.unary(Op::count_ones, Type::i32, view_.start_of(bits));
+    Value count = counted ? count_of(*counted) : ones_in(view_.start_of(bits));
     SmallVector<Value, 8> finals;
     for (Value phi : function_.phis(view_.loop.header))
-      finals.push_back(phi == bits ? build_.i32(0) : final_value(phi, count));
+      finals.push_back(phi == bits ? build_.constant(function_[phi].type, 0) : final_value(phi, count));
     for (uint32_t number = 0; Value phi : function_.phis(view_.loop.header))
       function_.incoming(phi, view_.loop.preheader) = finals[number++];
     function_[view_.loop.header].few_iterations = true;
@@ -56,12 +56,17 @@ private:
     bool stays_if_true = function_[view_.loop.header].successors[0] != exit();
     if (test.condition != (stays_if_true ? Condition::ne : Condition::eq) ||
         !function_.is_constant(test.inputs[1], 0) || function_[phi].op != Op::phi ||
-        function_[phi].block != view_.loop.header || function_[phi].type != Type::i32)
+        function_[phi].block != view_.loop.header)
       return Value::none;
     const Instruction& next = function_[view_.next_of(phi)];
     if (next.op != Op::bit_and || (next.inputs[0] != phi && next.inputs[1] != phi)) return Value::none;
     Sum other = as_sum(function_, next.inputs[next.inputs[0] == phi]);
     return other.base == phi && other.addend == -1 ? phi : Value::none;
+  }
+
+  Value ones_in(Value bits) {
+    Value ones = build_.unary(Op::count_ones, build_.type_of(bits), bits);
+    return build_.type_of(ones) == Type::i32 ? ones : build_.unary(Op::truncate, Type::i32, ones);
   }
 
   // What each iteration adds to the phi or subtracts from it, if that is linear or invariant.

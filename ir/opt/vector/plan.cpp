@@ -25,7 +25,7 @@ constexpr const char* is_too_large = "it is too large";
 constexpr const char* has_no_vector_form = "one of its operations has no vector form";
 constexpr const char* jumps_about = "it does not go through an array one element after another";
 
-bool has_vector_form(const Function& function, const Instruction& instruction) {
+bool has_vector_form(const Target& target, const Function& function, const Instruction& instruction) {
   bool is_long = instruction.type == Type::i64;
   switch (instruction.op) {
     case Op::phi:
@@ -34,22 +34,19 @@ bool has_vector_form(const Function& function, const Instruction& instruction) {
     case Op::rotate_left:
     case Op::zero_extend:
     case Op::sign_extend_byte: return true;
-    case Op::mul:
+    case Op::mul: return !is_long || target.multiplies_long_lanes;
     case Op::div:
     case Op::rem:
-    case Op::shift_right:
     case Op::to_integer: return !is_long;
     case Op::shift_left:
+    case Op::shift_right:
     case Op::shift_right_unsigned: return !is_long || function.is_constant(instruction.inputs[1]);
-    case Op::check_divide:
-    case Op::to_double: return function[instruction.inputs[0]].type == Type::i32;
+    case Op::check_divide: return function[instruction.inputs[0]].type == Type::i32;
+    case Op::to_double: return function[instruction.inputs[0]].type == Type::i32 || target.masked_access;
     case Op::mul_high: return false;
     default: return has(instruction.op, OpInfo::lanes);
   }
 }
-
-// A target with masks also has these for lanes of 64 bits.
-bool has_wide_form(Op op) { return op == Op::mul || op == Op::to_double; }
 
 Shape joined(Shape a, Shape b) {
   if (a.is_uniform() && b.is_uniform()) return uniform;
@@ -170,13 +167,12 @@ private:
     if (shape.form != Shape::varying) {
       if (instruction.op == Op::load && shape.form != Shape::invariant) plan_.accesses.push_back(value);
       if (instruction.op == Op::store) return "each iteration stores to the same place";
-      bool can_run_ahead = has(instruction.op, OpInfo::pure) || has_vector_form(function_, instruction) ||
+      bool can_run_ahead = has(instruction.op, OpInfo::pure) || has_vector_form(target_, function_, instruction) ||
                            instruction.op == Op::check_divide || instruction.op == Op::div || instruction.op == Op::rem;
       return can_run_ahead && !(is_access && is_special(instruction)) ? nullptr : has_no_vector_form;
     }
     if (instruction.op == Op::length && row(instruction.inputs[0]).reduction == 0) return plan_gather(value);
-    if (!has_vector_form(function_, instruction) && !(target_.masked_access && has_wide_form(instruction.op)))
-      return has_no_vector_form;
+    if (!has_vector_form(target_, function_, instruction)) return has_no_vector_form;
     for (Value operand : function_.operands(value))
       if (!view_.is_invariant(operand) && row(operand).reduction != 0) return plan_step(value);
     return is_access ? plan_access(value) : nullptr;

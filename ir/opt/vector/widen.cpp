@@ -129,6 +129,12 @@ Value Widener::widen_binary(Value value, const Instruction& instruction) {
     Value high = build_.binary(Op::shift_left, a, *constant);
     return build_.binary(Op::bit_or, high, build_.binary(Op::shift_right_unsigned, a, width - *constant));
   }
+  // The sign bit comes down with the rest, and is then spread over those above it.
+  if (op == Op::shift_right && width == 64) {
+    auto sign = int64_t(uint64_t(1) << (63 - (*constant & 63)));
+    Value flipped = build_.binary(Op::bit_xor, build_.binary(Op::shift_right_unsigned, a, *constant), sign);
+    return build_.binary(Op::sub, flipped, sign);
+  }
   if (is_shift(op))
     return build_.binary(
         op, a,
