@@ -82,9 +82,11 @@ void optimise_loops(PassRunner& run) {
     on_loops(hoist_invariants);
   }
   if (on_loops(version_loops)) on_loops(hoist_invariants);
-  clean_up(run);
-  for (int round = 0; round < most_unswitching_rounds && on_loops(unswitch_loops); ++round) {
-    on_loops(hoist_invariants);
+  // The first clean-up serves the copies of both passes.
+  for (int round = 0; round < most_unswitching_rounds; ++round) {
+    bool copied = on_loops(unswitch_loops);
+    if (!copied && round > 0) break;
+    if (copied) on_loops(hoist_invariants);
     clean_up(run);
   }
   if (on_loops(promote_places)) {

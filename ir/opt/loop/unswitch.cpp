@@ -11,7 +11,9 @@
 namespace c0n::ir {
 namespace {
 
-constexpr uint32_t largest_loop = 70;
+// In a loop that is entered only once, the branch must be a good part of the work to pay for a copy.
+constexpr uint32_t largest_hot_loop = 70;
+constexpr uint32_t largest_other_loop = 20;
 
 Block find_invariant_branch(const LoopView& view) {
   for (Block block : view.blocks()) {
@@ -38,7 +40,9 @@ void unswitch(const LoopView& view, Cloner& cloner) {
 bool unswitch_loops(Context& context) {
   std::vector<LoopView> chosen;
   for (const LoopView& view : hot_inner_loops(context.function, context.flow()))
-    if (find_invariant_branch(view) != Block::none && view.size() <= largest_loop && !view.contains(OpInfo::calls))
+    if (find_invariant_branch(view) != Block::none &&
+        view.size() <= (context.is_hot(view.loop) ? largest_hot_loop : largest_other_loop) &&
+        !view.contains(OpInfo::calls))
       chosen.push_back(view);
   close_loops(chosen);
   Cloner cloner(context.function);
