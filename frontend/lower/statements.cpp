@@ -160,24 +160,25 @@ void Lowerer::lower_assignment(const Node& assignment) {
   build_.store(address, stored);
 }
 
-void Lowerer::lower_if(const Node& statement) {
-  Join after(program_[statement.assigned]);
-  const Block then = add_block();
-  if (statement.third == NodeId::none) {
-    branch(node(statement.first), then, target(after));
-    record_edges(after);
+// All the arms of a chain of `else if` meet in one place.
+void Lowerer::lower_if(const Node& first) {
+  Join after(program_[first.assigned]);
+  for (const Node* statement = &first;; locate(*statement)) {
+    const bool has_else = statement->third != NodeId::none;
+    const Block then = add_block();
+    Join otherwise(after.variables);
+    branch(node(statement->first), then, target(has_else ? otherwise : after));
+    record_edges(has_else ? otherwise : after);
     enter(then);
-    lower_statement(node(statement.second));
-    return enter(after);
+    lower_statement(node(statement->second));
+    if (!has_else) break;
+    jump(after);
+    enter(otherwise);
+    statement = &node(statement->third);
+    if (statement->kind == NodeKind::if_) continue;
+    lower_statement(*statement);
+    break;
   }
-  Join otherwise(after.variables);
-  branch(node(statement.first), then, target(otherwise));
-  record_edges(otherwise);
-  enter(then);
-  lower_statement(node(statement.second));
-  jump(after);
-  enter(otherwise);
-  lower_statement(node(statement.third));
   enter(after);
 }
 
