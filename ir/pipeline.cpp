@@ -22,7 +22,8 @@ constexpr int most_inlining_rounds = 4;
 constexpr int most_overlap_rounds = 2;
 constexpr int most_splitting_rounds = 3;
 constexpr int most_unswitching_rounds = 3;
-constexpr int deepest_nest = 3;  // that is taken apart from within
+constexpr uint32_t largest_rewalked = 20000;  // in values
+constexpr int deepest_nest = 3;               // that is taken apart from within
 
 void tidy(PassRunner& run) {
   run(remove_dead_code);
@@ -31,6 +32,12 @@ void tidy(PassRunner& run) {
 
 void clean_up(PassRunner& run) {
   run(simplify);
+  tidy(run);
+}
+
+// In a huge function every pass finds some loop to change, and the whole would be walked again after each.
+void touch_up(PassRunner& run) {
+  if (run.context.function.value_count() <= largest_rewalked) run(simplify);
   tidy(run);
 }
 
@@ -65,7 +72,7 @@ void optimise_loops(PassRunner& run) {
     run(form_loops);
     return run(pass);
   };
-  if (on_loops(test_flags_early)) clean_up(run);
+  if (on_loops(test_flags_early)) touch_up(run);
   for (int round = 0; round < deepest_nest && on_loops(unroll_short_loops); ++round) {
     clean_up(run);
     if (run(split_objects)) clean_up(run);
@@ -74,11 +81,11 @@ void optimise_loops(PassRunner& run) {
     on_loops(reassociate);
     on_loops(hoist_invariants);
     if (round > deepest_nest || !on_loops(close_forms)) break;
-    clean_up(run);
+    touch_up(run);
   }
   on_loops(mark_filled_arrays);
   if (on_loops(vectorize_outer_loops)) {
-    clean_up(run);
+    touch_up(run);
     on_loops(hoist_invariants);
   }
   if (on_loops(version_loops)) on_loops(hoist_invariants);
@@ -87,17 +94,17 @@ void optimise_loops(PassRunner& run) {
     bool copied = on_loops(unswitch_loops);
     if (!copied && round > 0) break;
     if (copied) on_loops(hoist_invariants);
-    clean_up(run);
+    round == 0 ? clean_up(run) : touch_up(run);
   }
   if (on_loops(promote_places)) {
-    clean_up(run);
+    touch_up(run);
     on_loops(hoist_invariants);
   }
   if (run(convert_ifs)) tidy(run);
   on_loops(carry_in_registers);
   bool grew = on_loops(vectorize_loops);
   grew |= on_loops(reduce_divisions);
-  if (on_loops(predicate_branches)) clean_up(run);
+  if (on_loops(predicate_branches)) touch_up(run);
   if (grew) {
     run(remove_dead_code);
     on_loops(hoist_invariants);
