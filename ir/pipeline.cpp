@@ -9,7 +9,6 @@
 #include "ir/analysis/side_effects.h"
 #include "ir/opt/pass_runner.h"
 #include "ir/opt/passes.h"
-#include "ir/opt/predicate.h"
 #include "ir/opt/specialise.h"
 #include "ir/opt/summary.h"
 #include "support/crew.h"

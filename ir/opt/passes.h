@@ -28,6 +28,7 @@ bool allocate_on_stack(Context& context);
 bool join_returns(Context& context);
 bool convert_ifs(Context& context);
 bool join_tests(Context& context);
+bool has_descent(Context& context);  // changes nothing, and says whether the next would
 bool merge_descents(Context& context);
 bool split_returns(Context& context);
 bool make_jump_tables(Context& context);

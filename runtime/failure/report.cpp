@@ -67,10 +67,6 @@ extern "C" {
 }
 
 [[noreturn]] void c0n_abort(String text) { fail(Signal::abort, text); }
-
-[[noreturn]] void c0n_fail_closure_to_c() {
-  fail(Signal::abort, "a closure that captures variables cannot be passed to C");
-}
 }
 
 }  // namespace c0n::runtime
