@@ -1,6 +1,6 @@
 // Gives each loop the shape that the loop passes expect.
-// Needs:  no unreachable block.
-// Leaves: each loop with one preheader and one latch, both of which end in a jump.
+// Needs:  valid SSA.
+// Leaves: no unreachable block, and each loop with one preheader and one latch, both of which end in a jump.
 // Cost:   linear.
 
 #include "ir/edit.h"
@@ -10,8 +10,9 @@ namespace c0n::ir {
 
 bool form_loops(Context& context) {
   Function& function = context.function;
-  const ControlFlow& flow = context.flow();
   uint32_t version = function.edge_version();
+  clear_unreachable_blocks(function, context.flow());
+  const ControlFlow& flow = context.flow();
   for (const Loop& loop : flow.loops()) {
     SmallVector<Block, 4> outside;
     SmallVector<Block, 4> inside;
