@@ -1,5 +1,6 @@
 """Linking with C: the C library, shared libraries, objects and static libraries."""
 
+import os
 import unittest
 
 from harness import ScratchTest
@@ -54,7 +55,7 @@ class NativeCode(ScratchTest):
         self.output("ar", "rcs", "c/libtriple.a", "c/triple.o")
         (self.folder / "scratch").mkdir()
         for flags in (["c/triple.o"], ["c/libtriple.a"], ["-Lc", "-ltriple"]):
-            env = {"PATH": "/usr/bin", "TMPDIR": str(self.folder / "scratch")}
+            env = {"PATH": os.environ["PATH"], "TMPDIR": str(self.folder / "scratch")}
             self.assertEqual(self.c0n("-x", "caller.c0n", *flags, env=env), "42\n")
         self.assertEqual(list((self.folder / "scratch").iterdir()), [])
         hint = "linking a .o or .a file needs a C compiler; a .so file does not"
