@@ -250,8 +250,9 @@ private:
       if (function[forward].inputs[0] == Value::none) in_.fail("%" + std::string(name) + " is never defined");
     for (auto [phi, from, value] : phi_inputs_) function.add_operand(phi, Value::none);
     for (auto [phi, from, value] : phi_inputs_) {
-      if (function[function[phi].block].predecessors.find(from) < function.operands(phi).size()) {
-        function.incoming(phi, from) = value;
+      const auto& predecessors = function[function[phi].block].predecessors;
+      if (size_t number = predecessors.find(from); number < function.operands(phi).size()) {
+        function.operands(phi)[number] = value;
       } else {
         in_.fail("a phi does not match the predecessors of its block");
       }
