@@ -64,7 +64,7 @@ struct Argument {
   int64_t number = 0;
 
   bool is_vector_register() const {
-    return kind == in_register && RegisterSet::of(regalloc::Bank::vector).contains(reg);
+    return kind == in_register && regalloc::bank_of(reg) == regalloc::Bank::vector;
   }
   bool operator==(const Argument&) const = default;
 };
