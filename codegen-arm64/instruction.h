@@ -63,9 +63,7 @@ struct Argument {
   Register index = Register::none;
   int64_t number = 0;
 
-  bool is_vector_register() const {
-    return kind == in_register && regalloc::bank_of(reg) == regalloc::Bank::vector;
-  }
+  bool is_vector_register() const { return kind == in_register && regalloc::bank_of(reg) == regalloc::Bank::vector; }
   bool operator==(const Argument&) const = default;
 };
 

@@ -20,8 +20,8 @@ constexpr int largest_chain = 20;
 bool tests_flag_element(const Function& function, const Instruction& test) {
   if (test.op != Op::branch) return false;
   const Instruction& load = function[test.inputs[0]];
-  return is_equality(test.condition) && load.op == Op::load && load.scale != 0 &&
-         load.has_flag(Instruction::byte) && uint64_t(function.constant_bits(test.inputs[1]).value_or(-1)) <= 1;
+  return is_equality(test.condition) && load.op == Op::load && load.scale != 0 && load.has_flag(Instruction::byte) &&
+         uint64_t(function.constant_bits(test.inputs[1]).value_or(-1)) <= 1;
 }
 
 class Joiner {

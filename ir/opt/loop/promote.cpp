@@ -97,6 +97,8 @@ private:
     int32_t stride = *linear_.constant_stride(index);
     Value differs = build.compare(Condition::ne, base, store_.inputs[0]);
     if (stride < -1 || stride > 1) return differs;
+    // The header runs once more than the rest.
+    if (function_[neighbour].block == view_.loop.header) last_iteration = build.binary(Op::add, last_iteration, 1);
     Value ahead = build.binary(Op::sub, store_.inputs[1], linear_.first(build, index));
     Value misses = stride == 0 ? build.compare(Condition::ne, ahead, build.i32(0))
                                : build.compare(Condition::ugt, build.binary(Op::mul, ahead, stride), last_iteration);

@@ -50,12 +50,12 @@ Block peel(const LoopView& view, Cloner& cloner, Block way_in) {
 }
 
 // Once the first test has passed, a counter that steps by one cannot wrap around before it meets its limit.
-void unroll_whole(const LoopView& view, Cloner& cloner) {
+void unroll_whole(const LoopView& view, Cloner& cloner, uint32_t count) {
   Function& function = view.function;
   CountedLoop counted = *as_counted(function, view.flow, view.loop);
   Block header = view.loop.header;
   Block way_in = view.loop.preheader;
-  for (uint32_t copy = 0, count = *known_count(view); copy < count; ++copy) {
+  for (uint32_t copy = 0; copy < count; ++copy) {
     way_in = peel(view, cloner, way_in);
     if (copy > 0) keep_only_successor(function, cloner[header], cloner[counted.body]);
   }
@@ -142,14 +142,17 @@ void unroll_partly(const LoopView& view, Cloner& cloner, uint32_t factor) {
 
 bool unroll_short_loops(Context& context) {
   std::vector<LoopView> chosen;
-  for (const LoopView& view : hot_inner_loops(context.function, context.flow()))
-    if (auto count = known_count(view);
-        count && *count > 0 &&
-        *count * view.size() <= (context.is_hot(view.loop) ? largest_hot_result : largest_whole_result))
-      chosen.push_back(view);
+  std::vector<uint32_t> counts;  // closing may hide a limit behind a phi
+  for (const LoopView& view : hot_inner_loops(context.function, context.flow())) {
+    uint32_t count = known_count(view).value_or(0);
+    if (count == 0 || count * view.size() > (context.is_hot(view.loop) ? largest_hot_result : largest_whole_result))
+      continue;
+    chosen.push_back(view);
+    counts.push_back(count);
+  }
   close_loops(chosen);
   Cloner cloner(context.function);
-  for (const LoopView& view : chosen) unroll_whole(view, cloner);
+  for (size_t number = 0; number < chosen.size(); ++number) unroll_whole(chosen[number], cloner, counts[number]);
   return !chosen.empty();
 }
 
