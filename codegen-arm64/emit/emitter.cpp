@@ -130,10 +130,10 @@ void Emitter::emit_branch(Test test) {
 void Emitter::emit_check(const Instruction& instruction) {
   Test test = emit_test(instruction);
   object::Site& site = add_rare_path(instruction, negated(test)).site;
-  if (instruction.variant > 1) return;
   Step comparison =
-      instruction.variant == 1 ? step_of(instruction) : Step{Mnemonic::cmp, {in(test.reg, test.size), immediate(0)}};
+      instruction.variant > 0 ? step_of(instruction) : Step{Mnemonic::cmp, {in(test.reg, test.size), immediate(0)}};
   site.is_wide = comparison.arguments[0].size == 8;
+  if (instruction.variant > 1) return;
   site.first = describe(comparison.arguments[0]);
   site.second = describe(comparison.arguments[1], comparison.mnemonic == Mnemonic::cmn ? -1 : 1);
   if (instruction.shape != 0) std::swap(site.first, site.second);
