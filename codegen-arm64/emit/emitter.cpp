@@ -67,6 +67,7 @@ void Emitter::emit_instruction(const Instruction& instruction) {
       Argument divisor = step_of(instruction).arguments[0];
       RarePath& path = add_rare_path(
           instruction, {Test::by_bit, Flags::ne, divisor.reg, divisor.size, uint8_t(8 * divisor.size - 1)});
+      path.site.is_wide = divisor.size == 8;
       return resume_here(path);
     }
     case Form::address: {
