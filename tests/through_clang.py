@@ -28,13 +28,20 @@ def build_commands(c0n: str, arguments: list[str], folder: Path, program: str) -
     ]
 
 
+def keep_recursion(code: Path) -> None:
+    """Some tests expect a stack overflow from a recursion that LLVM would turn into a loop."""
+    code.write_bytes(code.read_bytes().replace(b"\nattributes #0 = {", b'\nattributes #0 = { "disable-tail-calls"="true"'))
+
+
 def main() -> int:
     arguments = sys.argv[1:]
     with tempfile.TemporaryDirectory() as folder:
-        for command in build_commands(C0N, arguments, Path(folder), arguments[arguments.index("-o") + 1]):
+        *emitting, compiling = build_commands(C0N, arguments, Path(folder), arguments[arguments.index("-o") + 1])
+        for command in emitting:
             if status := subprocess.call(command):
                 return status
-    return 0
+        keep_recursion(Path(folder) / "program.ll")
+        return subprocess.call(compiling)
 
 
 if __name__ == "__main__":
