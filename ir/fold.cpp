@@ -475,12 +475,4 @@ bool is_object(const Function& function, Value value) {
          op == Op::string || op == Op::zeros || op == Op::thread_state;
 }
 
-Sum as_sum(const Function& function, Value value) {
-  const Instruction& instruction = function[value];
-  if (instruction.op == Op::constant) return {Value::none, instruction.bits()};
-  if (instruction.op != Op::add || !is_integer(instruction.type)) return {value, 0};
-  auto addend = function.constant_bits(function.resolve(instruction.inputs[1]));
-  return addend ? Sum{function.resolve(instruction.inputs[0]), *addend} : Sum{value, 0};
-}
-
 }  // namespace c0n::ir

@@ -33,7 +33,13 @@ struct Sum {
   Value base;
   int64_t addend;
 };
-Sum as_sum(const Function& function, Value value);
+inline Sum as_sum(const Function& function, Value value) {
+  const Instruction& instruction = function[value];
+  if (instruction.op == Op::constant) return {Value::none, instruction.bits()};
+  if (instruction.op != Op::add || !is_integer(instruction.type)) return {value, 0};
+  auto addend = function.constant_bits(function.resolve(instruction.inputs[1]));
+  return addend ? Sum{function.resolve(instruction.inputs[0]), *addend} : Sum{value, 0};
+}
 
 // Whether the op gives a function value whose callee is the function that runs when it is called.
 constexpr bool names_its_code(Op op) { return op == Op::closure || op == Op::function_value || op == Op::pin; }

@@ -15,7 +15,7 @@ from ._shapes import SHAPES
 METHOD = """
     Wall time from starting the compiler on a source file to its exit, with the executable written: the best of several
     runs, the compilers taking turns. Nothing is cached between runs. tcc and clang compile the program's twin in C,
-    which is two to three times as long; clang runs once. The first row is the geometric mean of the fourteen yardstick
+    which is two to three times as long. The first row is the geometric mean of the fourteen yardstick
     programs, and the others come from the yardstick's generator `large.py`.
 """
 FEATURES = "The programs of `bench/compile`, and the yardstick programs for other targets, against the first row above."
@@ -67,8 +67,10 @@ def large(bench: Bench, lines: int, *flags: str) -> Path:
 def race(bench: Bench, source: Path, repeats: int, with_clang: bool = True) -> dict[str, float]:
     twin = generated(bench, "twin.py", ".c", source)
     commands = {level: compile_with(bench, bench.c0n, level, source) for level in ("-O", "-O0")}
-    times = best(bench, commands | {"tcc": compile_with(bench, "tcc", twin)}, repeats)
-    return times | ({"clang": milliseconds(bench, compile_with(bench, *CLANG, twin))} if with_clang else {})
+    commands["tcc"] = compile_with(bench, "tcc", twin)
+    if with_clang:
+        commands["clang"] = compile_with(bench, *CLANG, twin)
+    return best(bench, commands, repeats)
 
 
 def against_peers(bench: Bench, programs: list[Path]) -> dict[str, dict[str, float]]:

@@ -23,11 +23,8 @@ int64_t saturating_add(int64_t a, int64_t b) {
 Ranges::Ranges(const Function& function, const ControlFlow& flow)
     : function_(function), flow_(flow), known_(function.value_count()) {}
 
-Interval Ranges::operator[](Value value) const {
-  if (known_.contains(value) && known_[value].interval.low <= known_[value].interval.high)
-    return known_[value].interval;
+Interval Ranges::widest(Value value) const {
   const Instruction& instruction = function_[value];
-  if (instruction.op == Op::constant) return {instruction.bits(), instruction.bits()};
   return instruction.type == Type::ptr && is_object(function_, value) ? Interval{1, 1}
                                                                       : Interval::whole(instruction.type);
 }

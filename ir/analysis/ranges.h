@@ -27,7 +27,12 @@ public:
   // Lets the phis of `to` know what their operands are along this edge.
   void feed_phis(Block from, Block to);
 
-  Interval operator[](Value value) const;
+  Interval operator[](Value value) const {
+    if (known_.contains(value) && known_[value].interval.low <= known_[value].interval.high)
+      return known_[value].interval;
+    const Instruction& instruction = function_[value];
+    return instruction.op == Op::constant ? Interval{instruction.bits(), instruction.bits()} : widest(value);
+  }
   std::optional<bool> decide(Condition condition, Value a, Value b) const;
 
 private:
@@ -56,6 +61,7 @@ private:
     int64_t addend;
   };
 
+  Interval widest(Value value) const;
   Knowledge& entry(Value value);
   Knowledge& change(Value value);
   Interval compute(const Instruction& instruction) const;

@@ -1,6 +1,7 @@
 // What a pass is given: one function, with analyses that refresh themselves, and what is known of the whole program.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -71,6 +72,7 @@ public:
   const Module& module;
   const FunctionId id;
   Function& function;
+  std::optional<uint32_t> formed_version;  // of the edges, as form_loops last left them
 
 private:
   ControlFlow flow_;

@@ -11,6 +11,7 @@ namespace c0n::ir {
 bool form_loops(Context& context) {
   Function& function = context.function;
   uint32_t version = function.edge_version();
+  if (context.formed_version == version) return false;
   clear_unreachable_blocks(function, context.flow());
   const ControlFlow& flow = context.flow();
   for (const Loop& loop : flow.loops()) {
@@ -21,6 +22,7 @@ bool form_loops(Context& context) {
     for (const auto& side : {outside, inside})
       if (side.size() > 1 || function[side[0]].successors.size() > 1) funnel(function, loop.header, side);
   }
+  context.formed_version = function.edge_version();
   return function.edge_version() != version;
 }
 
