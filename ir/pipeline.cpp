@@ -55,6 +55,7 @@ void prepare(PassRunner& run) {
     if (!run(inline_calls) && !direct) break;
     clean_up(run);
   }
+  if (run(inline_repeats)) clean_up(run);
   for (int round = 0; round < most_splitting_rounds && run(split_objects); ++round) clean_up(run);
   bool recurses = (*run.context.program.calls)[run.context.id].recursive;
   for (int round = 0; recurses && round < most_overlap_rounds && run(inline_overlapping_recursion); ++round)
@@ -88,6 +89,7 @@ void optimise_loops(PassRunner& run) {
     on_loops(hoist_invariants);
   }
   if (on_loops(version_loops)) on_loops(hoist_invariants);
+  on_loops(reuse_outcomes);
   // The first clean-up serves the copies of both passes.
   for (int round = 0; round < most_unswitching_rounds; ++round) {
     bool copied = on_loops(unswitch_loops);

@@ -69,7 +69,7 @@ void measure(const char* name, int rounds, int (*work)(const Ints&, int, int)) {
   Ints xs(50000);
   for (int& x : xs) x = rand();
   int sum = 0;
-  for (int round = 0; round < rounds / 4; ++round) sum += work(xs, 3, round);
+  for (int round = 0; round < rounds / 4; ++round) sum += work(xs, round % 50 + 3, round);
   auto start = std::chrono::steady_clock::now();
   for (int round = 0; round < rounds; ++round) sum = sum * 31 + work(xs, round % 50 + 3, rand() >> 2);
   std::chrono::nanoseconds taken = std::chrono::steady_clock::now() - start;

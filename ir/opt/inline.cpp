@@ -7,6 +7,7 @@
 
 #include "ir/fold.h"
 #include "ir/opt/inliner.h"
+#include "ir/opt/loop/repeats.h"
 #include "ir/opt/passes.h"
 
 namespace c0n::ir {
@@ -46,6 +47,15 @@ uint32_t size_limit(Context& context, Value call) {
   return limit;
 }
 
+bool expand_all(Context& context, std::span<const Value> calls) {
+  Inliner inliner(context.function);
+  for (size_t number = calls.size(); number-- > 0;) {
+    const Function& callee = context.module[context.function[calls[number]].callee()];
+    if (inliner.expand(calls[number], callee)) context.remark(calls[number], "inlined ", callee.name);
+  }
+  return !calls.empty();
+}
+
 }  // namespace
 
 bool inline_calls(Context& context) {
@@ -63,12 +73,31 @@ bool inline_calls(Context& context) {
       calls.push_back(value);
     }
   }
-  Inliner inliner(context.function);
-  for (size_t number = calls.size(); number-- > 0;) {
-    const Function& callee = context.module[function[calls[number]].callee()];
-    if (inliner.expand(calls[number], callee)) context.remark(calls[number], "inlined ", callee.name);
+  return expand_all(context, calls);
+}
+
+// A larger callee pays if one of its loops can then be skipped in most iterations of the caller's.
+bool inline_repeats(Context& context) {
+  const Function& function = context.function;
+  const ControlFlow& flow = context.flow();
+  if (!context.program.parts.inlining) return false;
+  RepeatFinder finder(context.module, function, flow);
+  std::vector<Value> calls;
+  int64_t budget = growth_allowance;
+  LoopId searched = LoopId::none;
+  for (Block block : flow.nested_order()) {
+    LoopId loop = flow.loop_of(block);
+    if (loop == LoopId::none || function[block].cold) continue;
+    for (Value value : function.instructions(block)) {
+      if (function[value].op != Op::call) continue;
+      const FunctionSummary& callee = context.program.summaries[function[value].callee()];
+      if (!callee.prepared || !callee.has_loop || callee.calls_itself || callee.size > only_call) continue;
+      if ((budget -= callee.size) < 0) return expand_all(context, calls);
+      if (std::exchange(searched, loop) != loop) finder.find(loop);
+      if (finder.hides_repeat(value)) calls.push_back(value);
+    }
   }
-  return !calls.empty();
+  return expand_all(context, calls);
 }
 
 }  // namespace c0n::ir

@@ -31,6 +31,7 @@ constexpr Pass passes[] = {
     {"inline", inline_calls},
     {"devirtualize", devirtualize},
     {"split-objects", split_objects},
+    {"inline-repeats", inline_repeats},
     {"inline-overlap", inline_overlapping_recursion},
     {"tail-calls", loop_tail_calls},
     {"join-returns", join_returns},
@@ -44,8 +45,10 @@ constexpr Pass passes[] = {
     {"reassociate", reassociate},
     {"hoist", hoist_invariants},
     {"closed-forms", close_forms},
+
     {"vectorize-outer", vectorize_outer_loops},
     {"version", version_loops},
+    {"reuse", reuse_outcomes},
     {"unswitch", unswitch_loops},
     {"promote", promote_places},
     {"carry", carry_in_registers},

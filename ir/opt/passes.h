@@ -16,6 +16,7 @@ bool simplify_branches(Context& context);
 bool remove_dead_code(Context& context);
 
 bool inline_calls(Context& context);
+bool inline_repeats(Context& context);
 bool inline_overlapping_recursion(Context& context);
 bool inline_recursion(Context& context);
 bool inline_base_cases(Context& context);
@@ -43,6 +44,7 @@ bool close_forms(Context& context);
 bool unroll_short_loops(Context& context);
 bool vectorize_outer_loops(Context& context);
 bool version_loops(Context& context);
+bool reuse_outcomes(Context& context);
 bool unswitch_loops(Context& context);
 bool promote_places(Context& context);
 bool carry_in_registers(Context& context);
