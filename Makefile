@@ -74,6 +74,8 @@ FEATURES := -fno-exceptions -fno-rtti
 LINK_FLAGS := -fuse-ld=lld -no-pie -Wl,--gc-sections $(if $(findstring -fsanitize,$(CXXFLAGS) $(LDFLAGS)),,-static)
 # A static program would also index all its unwind tables at start-up. At address 0, these two are not called.
 LINK_FLAGS += -Wl,--eh-frame-hdr,--defsym=__register_frame_info=0,--defsym=__deregister_frame_info=0
+# A file written in one piece lies in large runs of the page cache, as an installed copy does, and maps faster.
+LINK_FLAGS += -Wl,--no-mmap-output-file
 LIBRARIES := -l:libasmjit.a -l:libarchive.a -l:libz.a -l:libnettle.a
 LINK = $(CXX) $(LINK_FLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
 

@@ -1,7 +1,6 @@
 #include "driver/memory.h"
 
 #include <malloc.h>
-#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <ucontext.h>
@@ -12,6 +11,7 @@
 
 #include "driver/internal_error.h"
 #include "frontend/frontend.h"
+#include "support/thread.h"
 
 namespace c0n::driver {
 namespace {
@@ -72,8 +72,7 @@ void expect_source(const char* path) {
     advise(static_cast<Range*>(range)->first, static_cast<Range*>(range)->second, MADV_POPULATE_WRITE);
     return nullptr;
   };
-  pthread_t thread;
-  if (pthread_create(&thread, nullptr, touch, new Range(begin, untouched_begin)) == 0) pthread_detach(thread);
+  if (std::optional<pthread_t> thread = start_beside(touch, new Range(begin, untouched_begin))) pthread_detach(*thread);
 }
 
 void run_on_large_stack(void (*function)()) {

@@ -1,25 +1,23 @@
 #include "support/crew.h"
 
-#include <pthread.h>
 #include <sched.h>
 
 #include <algorithm>
 #include <cstdlib>
 
 #include "support/small_vector.h"
+#include "support/thread.h"
 
 namespace c0n {
 namespace {
 
 // Starting a thread and warming its caches costs about as much as compiling this many instructions.
-constexpr uint64_t size_per_thread = 1500;
+constexpr uint64_t size_per_thread = 3000;
 constexpr uint64_t most_threads = 16;
 
 uint64_t threads_for(uint64_t size) {
   if (const char* chosen = std::getenv("C0N_COMPILE_THREADS")) return std::strtoull(chosen, nullptr, 10);
-  cpu_set_t allowed;
-  if (size < 2 * size_per_thread || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return 1;
-  return std::min<uint64_t>(size / size_per_thread, CPU_COUNT(&allowed));
+  return size < 2 * size_per_thread ? 1 : std::min<uint64_t>(size / size_per_thread, processor_count());
 }
 
 }  // namespace
@@ -38,8 +36,8 @@ void Crew::run(void* work, Invoker invoke) {
   };
   // A thread that the system refuses only leaves more jobs to the others.
   SmallVector<pthread_t, most_threads> helpers;
-  for (pthread_t helper; helpers.size() + 1 < thread_count_ && pthread_create(&helper, nullptr, help, this) == 0;)
-    helpers.push_back(helper);
+  for (uint32_t count = 1; count < thread_count_; ++count)
+    if (std::optional<pthread_t> helper = start_beside(help, this)) helpers.push_back(*helper);
   take_jobs();
   for (pthread_t helper : helpers) pthread_join(helper, nullptr);
 }

@@ -38,7 +38,9 @@ uint32_t size_limit(Context& context, Value call) {
   // The call is cheap beside a loop, and a recursion makes most of its calls to itself.
   if (summary.has_loop) limit = std::min(limit, in_hot_function);
   if (summary.calls_itself) return tiny;
-  if (node.call_sites == 1 && !node.is_value() && (hot || summary.has_loop)) limit = only_call;
+  // A library's dealings with the system gain nothing from what the caller knows.
+  bool is_plumbing = context.module[callee].in_library && context.module[callee].effects.uses_system;
+  if (node.call_sites == 1 && !node.is_value() && (hot || (summary.has_loop && !is_plumbing))) limit = only_call;
   for (Value argument : function.operands(call)) {
     Op op = function[argument].op;
     if (op == Op::constant && hot) limit += per_constant_argument;

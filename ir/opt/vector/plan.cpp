@@ -15,6 +15,8 @@ constexpr uint32_t deepest_nest = 2;  // below the loop itself
 constexpr int most_sweeps = 4;
 constexpr int most_terms = 16;
 constexpr int longest_generator = 16;
+constexpr int longest_handover = 4;  // in phis
+constexpr size_t widest_handover = 4;
 constexpr int64_t largest_stride = 1 << 20;
 
 constexpr Shape uniform{Shape::uniform, 0};
@@ -64,10 +66,16 @@ public:
     if (counted && (function_[counted->limit].type != Type::i32 || !view_.is_invariant(counted->limit)))
       counted.reset();
     bool counts = false;
-    for (Value phi : function_.phis(view_.loop.header)) counts |= as_counter(phi).has_value();
+    bool resumes = false;
+    for (Value phi : function_.phis(view_.loop.header)) {
+      if (!as_counter(phi)) continue;
+      counts = true;
+      resumes |= view_.loop.depth > 1 && is_where_a_loop_stopped(view_.start_of(phi), longest_handover);
+    }
     if (!counts) return "it does not count";
     plan_ = {.counted = counted, .masks_accesses = target_.masked_access, .slots = std::move(plan_.slots)};
     if (const char* reason = survey()) return reason;
+    if (resumes && plan_.ends_early) return "it goes on where another scan stopped, so its runs are probably short";
     const char* reason = settle_shapes();
     if (reason == carries_a_value && hold_records()) reason = settle_shapes();
     return reason;
@@ -79,6 +87,20 @@ private:
 
   std::optional<Induction> as_counter(Value phi) const {
     return function_[phi].type == Type::i32 ? as_induction(function_, flow_, view_.loop, phi) : std::nullopt;
+  }
+
+  bool is_where_a_loop_stopped(Value position, int steps) const {
+    Value phi = as_sum(function_, position).base;
+    if (steps == 0 || phi == Value::none || function_[phi].op != Op::phi) return false;
+    Block block = function_[phi].block;
+    if (flow_.is_header(block)) {
+      const Loop& home = flow_[flow_.loop_of(block)];
+      if (&home == &view_.loop || !flow_.contains(home, view_.loop.header)) return true;
+      if (as_induction(function_, flow_, home, phi)) return false;
+    }
+    return function_.operands(phi).size() <= widest_handover &&
+           std::ranges::any_of(function_.operands(phi),
+                               [&](Value before) { return is_where_a_loop_stopped(before, steps - 1); });
   }
 
   // Low bits depend on no higher ones, so only the last mask matters if it is the narrowest.
