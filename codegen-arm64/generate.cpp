@@ -44,8 +44,8 @@ ir::Target describe_target() {
           .index_with_offset = false};
 }
 
-object::Program generate(const ir::Module& module, Target target, const regalloc::Options& options) {
-  return regalloc::compile_module(module, Stages(target == Target::arm64_macos ? apple_arm64 : aapcs64), options);
+object::Program generate(ir::Pipeline& pipeline, Target target, const regalloc::Options& options) {
+  return regalloc::compile_module(pipeline, Stages(target == Target::arm64_macos ? apple_arm64 : aapcs64), options);
 }
 
 }  // namespace c0n::arm64

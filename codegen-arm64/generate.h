@@ -13,8 +13,8 @@ namespace c0n::arm64 {
 
 ir::Target describe_target();
 
-// Compiles Module::emission_order. The program holds views of the module's names and strings.
-object::Program generate(const ir::Module& module, Target target, const regalloc::Options& options);
+// Finishes and compiles Module::emission_order. The program holds views of the module's names and strings.
+object::Program generate(ir::Pipeline& pipeline, Target target, const regalloc::Options& options);
 
 // The program's bytes in assembler syntax, between the source lines they came from. Nothing if Capstone cannot be
 // loaded.

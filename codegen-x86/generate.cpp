@@ -39,8 +39,8 @@ ir::Target describe_target(CpuLevel cpu) {
   return target;
 }
 
-object::Program generate(const ir::Module& module, CpuLevel cpu, const regalloc::Options& options) {
-  return regalloc::compile_module(module, Stages(cpu, options.verify), options);
+object::Program generate(ir::Pipeline& pipeline, CpuLevel cpu, const regalloc::Options& options) {
+  return regalloc::compile_module(pipeline, Stages(cpu, options.verify), options);
 }
 
 }  // namespace c0n::x86

@@ -12,8 +12,8 @@ regalloc::Options effort(const Options& options) {
 
 constexpr BackEnd x86_back_end = {
     [](const Options& options) { return x86::describe_target(options.cpu); },
-    [](const ir::Module& module, const Options& options) {
-      return x86::generate(module, options.cpu, effort(options));
+    [](ir::Pipeline& pipeline, const Options& options) {
+      return x86::generate(pipeline, options.cpu, effort(options));
     },
     x86::listing,
     "libzydis4.0",
@@ -21,8 +21,8 @@ constexpr BackEnd x86_back_end = {
 
 constexpr BackEnd arm64_back_end = {
     [](const Options&) { return arm64::describe_target(); },
-    [](const ir::Module& module, const Options& options) {
-      return arm64::generate(module, options.target, effort(options));
+    [](ir::Pipeline& pipeline, const Options& options) {
+      return arm64::generate(pipeline, options.target, effort(options));
     },
     arm64::listing,
     "libcapstone4",

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "driver/options.h"
-#include "ir/module.h"
+#include "ir/pipeline.h"
 #include "ir/target.h"
 #include "object/code.h"
 
@@ -10,7 +10,7 @@ namespace c0n::driver {
 
 struct BackEnd {
   ir::Target (*describe)(const Options&);
-  object::Program (*generate)(const ir::Module&, const Options&);
+  object::Program (*generate)(ir::Pipeline&, const Options&);
   // Nothing if the disassembler is not installed.
   std::optional<std::string> (*listing)(const object::Program&, const Sources&);
   std::string_view disassembler;  // its Debian package

@@ -46,10 +46,15 @@ void Compilation::compile() {
   if (!read_program() || !prove() || options_.frontend.only_typecheck) return;
   if (options_.compare) return void(check(compare_with_clang(options_, module_, native_code_.paths())));
   if (options_.emit == Emit::llvm) return write_text(ir::print_llvm(module_, options_.target));
-  optimise();
-  if (options_.emit == Emit::ir) return write_text(ir::print(module_));
+  ir::Pipeline pipeline = optimise();
+  if (options_.emit == Emit::ir) {
+    pipeline.finish_all();
+    show_report(pipeline.report());
+    return write_text(ir::print(module_));
+  }
 
-  object::Program program = generate();
+  object::Program program = generate(pipeline);
+  show_report(pipeline.report());
   if (options_.emit == Emit::assembly) return list(program);
   if (!check(program.main == object::Symbol::none ? "the program has no 'main'" : "")) return;
 
@@ -134,9 +139,12 @@ bool Compilation::prove() {
   return true;
 }
 
-void Compilation::optimise() {
+ir::Pipeline Compilation::optimise() {
   Stage stage("optimiser");
-  ir::PipelineReport report = ir::optimise(module_, back_end_->describe(options_), options_.pipeline);
+  return {module_, back_end_->describe(options_), options_.pipeline};
+}
+
+void Compilation::show_report(ir::PipelineReport report) {
   remarks_.insert(remarks_.end(), report.remarks.begin(), report.remarks.end());
   ir::sort_remarks(remarks_);
   for (const ir::Remark& remark : remarks_) {
@@ -147,10 +155,10 @@ void Compilation::optimise() {
   check(print(report.printed));
 }
 
-object::Program Compilation::generate() {
+object::Program Compilation::generate(ir::Pipeline& pipeline) {
   Stage stage("back end");
   report_progress("generating code for {}", name_of(options_.target));
-  return back_end_->generate(module_, options_);
+  return back_end_->generate(pipeline, options_);
 }
 
 void Compilation::list(const object::Program& program) {

@@ -22,8 +22,9 @@ private:
   bool read_program();
   bool read_ir(const std::string& path);
   bool prove();
-  void optimise();
-  object::Program generate();
+  ir::Pipeline optimise();
+  void show_report(ir::PipelineReport report);
+  object::Program generate(ir::Pipeline& pipeline);
   void list(const object::Program& program);
   object::Unit assemble(const object::Program& program);
   void link(object::Unit program);

@@ -160,9 +160,13 @@ void Function::move_successors(Block from, Block to) {
 
 void Function::discard_body() {
   Function empty;
-  static_cast<Declaration&>(empty) = std::move(*this);
-  empty.edge_version_ = edge_version_ + 1;
-  *this = std::move(empty);
+  std::swap(instructions_, empty.instructions_);
+  std::swap(blocks_, empty.blocks_);
+  std::swap(operand_pool_, empty.operand_pool_);
+  std::swap(constants_, empty.constants_);
+  std::swap(frames, empty.frames);
+  std::swap(layout, empty.layout);
+  ++edge_version_;
 }
 
 }  // namespace c0n::ir

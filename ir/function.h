@@ -159,6 +159,7 @@ public:
   // Changes whenever an edge does, so that analyses know when they are stale.
   uint32_t edge_version() const { return edge_version_; }
 
+  // Other threads may go on reading the declaration.
   void discard_body();
 
   Table<Frame, InlinedCall> frames{1};

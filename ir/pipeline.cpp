@@ -121,7 +121,7 @@ void optimise_loops(PassRunner& run) {
   clean_up(run);
 }
 
-void finish(PassRunner& run, bool optimising) {
+void run_last_passes(PassRunner& run, bool optimising) {
   if (optimising) {
     if (run(use_known_arguments)) clean_up(run);
     if (run.context.flow().loops().empty()) {
@@ -141,130 +141,123 @@ void finish(PassRunner& run, bool optimising) {
   run(lay_out);
 }
 
-class Pipeline {
-public:
-  Pipeline(Module& module, const Target& target, const PipelineOptions& options)
-      : module_(module), options_(options), program_{module, target, enabled_parts(options)} {}
-
-  PipelineReport run() {
-    std::vector<FunctionId> defined;
-    for (FunctionId id : module_.functions())
-      if (module_[id].has_body()) defined.push_back(id);
-    reports_.resize(module_.function_count());
-    if (options_.verify)
-      for (FunctionId id : defined) runner_for(id).verify_after("the front end");
-
-    if (options_.only_passes.empty()) {
-      program_.runtime = declare_runtime_functions(module_);
-      lower_parallel_constructs();
-      if (options_.optimise) bottom_up(graph_after_specialising(), prepare);
-      finish_all();
-    } else {
-      run_chosen_passes(defined);
-    }
-    return joined_reports();
-  }
-
-private:
-  PassRunner runner_for(FunctionId id) { return {program_, id, options_, reports_[id]}; }
-  std::span<const FunctionId> roots() const { return {&module_.main, 1}; }
-
-  // Last to first, since a body comes after the function that it was cut from, and is copied into its loop.
-  void lower_parallel_constructs() {
-    if (module_.parallel_functions.empty()) return;
-    program_.scheduler = declare_scheduler(module_);
-    for (size_t number = module_.parallel_functions.size(); number-- > 0;) {
-      PassRunner run = runner_for(module_.parallel_functions[number]);
-      run(split_spawns);
-      if (options_.optimise) run(delay_spawn_frame);
-      run(lower_spawns);
-      if (options_.optimise) run(copy_short_loops);
-      run(lower_parallel_loops);
-    }
-  }
-
-  CallGraph graph_after_specialising() {
-    Stage stage("call-graph");
-    CallGraph first(module_, roots());
-    if (!first.has_function_values() || !program_.parts.direct_calls) return first;
-    specialise(module_, first);
-    CallGraph second(module_, roots());
-    return {module_, roots(), &second};
-  }
-
-  template <class Work>
-  void bottom_up(const CallGraph& calls, Work work) {
-    Stage stage("summaries");
-    program_.calls = &calls;
-    start_summaries(program_);
-    reports_.resize(module_.function_count());
-    Crew crew(calls.component_count(), calls.size());
-    crew.run([&](uint32_t number, uint32_t) {
-      auto component = calls.component(number);
-      for (FunctionId id : component)
-        for (FunctionId callee : calls.references(id))
-          if (calls[callee].component != number) crew.wait_for(calls[callee].component);
-      if (calls[component[0]].recursive) infer_effects(module_, component);
-      for (FunctionId id : component) {
-        PassRunner run = runner_for(id);
-        work(run);
-        summarise(run.context);
-      }
-      infer_effects(module_, component);
-    });
-  }
-
-  void finish_all() {
-    Stage stage("call-graph");
-    CallGraph calls(module_, roots());
-    program_.calls = &calls;
-    module_.emission_order = calls.bottom_up();
-    if (options_.optimise) program_.known_arguments = find_known_arguments(module_, calls);
-    reports_.resize(module_.function_count());
-    for (FunctionId id : module_.functions())
-      if (module_[id].has_body() && !calls.reaches(id)) module_[id].discard_body();
-    Crew(uint32_t(calls.bottom_up().size()), calls.size()).run([&](uint32_t number, uint32_t) {
-      PassRunner run = runner_for(calls.bottom_up()[number]);
-      finish(run, options_.optimise);
-    });
-  }
-
-  void run_chosen_passes(std::span<const FunctionId> functions) {
-    const auto& names = options_.only_passes;
-    if (std::ranges::contains(names, "lower")) program_.runtime = declare_runtime_functions(module_);
-    bottom_up(CallGraph(module_, functions), [&](PassRunner& run) {
-      for (const std::string& name : names) run.run_named(name);
-    });
-  }
-
-  PipelineReport joined_reports() {
-    PipelineReport all;
-    auto& remarks = all.remarks;
-    for (const PipelineReport& report : reports_) {
-      all.printed += report.printed;
-      remarks.insert(remarks.end(), report.remarks.begin(), report.remarks.end());
-    }
-    sort_remarks(remarks);
-    return all;
-  }
-
-  Module& module_;
-  const PipelineOptions& options_;
-  Program program_;
-  Table<FunctionId, PipelineReport> reports_;  // apart, so that threads do not decide their order
-};
-
 }  // namespace
+
+Pipeline::Pipeline(Module& module, const Target& target, const PipelineOptions& options)
+    : module_(module), options_(options), program_(new Program{module, target, enabled_parts(options)}) {
+  std::vector<FunctionId> defined;
+  for (FunctionId id : module_.functions())
+    if (module_[id].has_body()) defined.push_back(id);
+  reports_.resize(module_.function_count());
+  if (options_.verify)
+    for (FunctionId id : defined) runner_for(id).verify_after("the front end");
+
+  if (options_.only_passes.empty()) {
+    program_->runtime = declare_runtime_functions(module_);
+    lower_parallel_constructs();
+    if (options_.optimise) bottom_up(graph_after_specialising(), prepare);
+    choose_functions();
+  } else {
+    run_chosen_passes(defined);
+  }
+}
+
+Pipeline::~Pipeline() = default;
+
+void Pipeline::finish(FunctionId id) {
+  PassRunner run = runner_for(id);
+  run_last_passes(run, options_.optimise);
+}
+
+void Pipeline::finish_all() {
+  const std::vector<FunctionId>& order = module_.emission_order;
+  Crew(uint32_t(order.size()), size()).run([&](uint32_t number, uint32_t) { finish(order[number]); });
+}
+
+uint64_t Pipeline::size() const { return final_calls_ ? final_calls_->size() : 0; }
+
+PipelineReport Pipeline::report() const {
+  PipelineReport all;
+  auto& remarks = all.remarks;
+  for (const PipelineReport& report : reports_) {
+    all.printed += report.printed;
+    remarks.insert(remarks.end(), report.remarks.begin(), report.remarks.end());
+  }
+  sort_remarks(remarks);
+  return all;
+}
+
+PassRunner Pipeline::runner_for(FunctionId id) { return {*program_, id, options_, reports_[id]}; }
+
+// Last to first, since a body comes after the function that it was cut from, and is copied into its loop.
+void Pipeline::lower_parallel_constructs() {
+  if (module_.parallel_functions.empty()) return;
+  program_->scheduler = declare_scheduler(module_);
+  for (size_t number = module_.parallel_functions.size(); number-- > 0;) {
+    PassRunner run = runner_for(module_.parallel_functions[number]);
+    run(split_spawns);
+    if (options_.optimise) run(delay_spawn_frame);
+    run(lower_spawns);
+    if (options_.optimise) run(copy_short_loops);
+    run(lower_parallel_loops);
+  }
+}
+
+CallGraph Pipeline::graph_after_specialising() {
+  Stage stage("call-graph");
+  CallGraph first(module_, roots());
+  if (!first.has_function_values() || !program_->parts.direct_calls) return first;
+  specialise(module_, first);
+  CallGraph second(module_, roots());
+  return {module_, roots(), &second};
+}
+
+template <class Work>
+void Pipeline::bottom_up(const CallGraph& calls, Work work) {
+  Stage stage("summaries");
+  program_->calls = &calls;
+  start_summaries(*program_);
+  reports_.resize(module_.function_count());
+  Crew crew(calls.component_count(), calls.size());
+  crew.run([&](uint32_t number, uint32_t) {
+    auto component = calls.component(number);
+    for (FunctionId id : component)
+      for (FunctionId callee : calls.references(id))
+        if (calls[callee].component != number) crew.wait_for(calls[callee].component);
+    if (calls[component[0]].recursive) infer_effects(module_, component);
+    for (FunctionId id : component) {
+      PassRunner run = runner_for(id);
+      work(run);
+      summarise(run.context);
+    }
+    infer_effects(module_, component);
+  });
+}
+
+void Pipeline::choose_functions() {
+  Stage stage("call-graph");
+  const CallGraph& calls = final_calls_.emplace(module_, roots());
+  program_->calls = &calls;
+  module_.emission_order = calls.bottom_up();
+  if (options_.optimise) program_->known_arguments = find_known_arguments(module_, calls);
+  reports_.resize(module_.function_count());
+  for (FunctionId id : module_.functions())
+    if (module_[id].has_body() && !calls.reaches(id)) module_[id].discard_body();
+}
+
+void Pipeline::run_chosen_passes(std::span<const FunctionId> functions) {
+  const auto& names = options_.only_passes;
+  if (std::ranges::contains(names, "lower")) program_->runtime = declare_runtime_functions(module_);
+  bottom_up(CallGraph(module_, functions), [&](PassRunner& run) {
+    for (const std::string& name : names) run.run_named(name);
+  });
+}
 
 void sort_remarks(std::vector<Remark>& remarks) {
   auto key = [](const Remark& remark) { return std::tie(remark.location, remark.text); };
   std::ranges::sort(remarks, [&](const Remark& a, const Remark& b) { return key(a) < key(b); });
   auto same = [&](const Remark& a, const Remark& b) { return key(a) == key(b); };
   remarks.erase(std::unique(remarks.begin(), remarks.end(), same), remarks.end());
-}
-
-PipelineReport optimise(Module& module, const Target& target, const PipelineOptions& options) {
-  return Pipeline(module, target, options).run();
 }
 
 }  // namespace c0n::ir

@@ -56,11 +56,10 @@ bool refers_to(const object::Program& program, object::Symbol symbol) {
 
 }  // namespace
 
-object::Program compile_module(const ir::Module& module, const Target& target, const Options& options) {
+object::Program compile_module(ir::Pipeline& pipeline, const Target& target, const Options& options) {
+  ir::Module& module = pipeline.module();
   const std::vector<ir::FunctionId>& order = module.emission_order;
-  uint64_t size = 0;
-  for (ir::FunctionId id : order) size += module[id].value_count();
-  Crew crew(uint32_t(order.size()), size);
+  Crew crew(uint32_t(order.size()), pipeline.size());
 
   object::Program program;
   Symbols symbols(module, program, crew, target.convention().registers.caller_saved());
@@ -72,9 +71,11 @@ object::Program compile_module(const ir::Module& module, const Target& target, c
     return *workers[thread];
   };
   crew.run([&](uint32_t job, uint32_t thread) {
+    pipeline.finish(order[job]);
     Worker& worker = worker_for(thread);
     program.functions[job] = worker.compile(order[job], module[order[job]].name, options);
     symbols.set_clobbers(order[job], worker.last_clobbers());
+    module[order[job]].discard_body();  // its memory serves the next
   });
   if (refers_to(program, symbols.refill)) program.functions.push_back(worker_for(0).emitter().emit_refill());
   return program;

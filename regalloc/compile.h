@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "ir/pipeline.h"
 #include "regalloc/emitter.h"
 #include "regalloc/select/selector.h"
 
@@ -22,6 +23,6 @@ struct Options {
   bool verify = false;   // a fault in an allocation or an encoding is then an internal error
 };
 
-object::Program compile_module(const ir::Module& module, const Target& target, const Options& options);
+object::Program compile_module(ir::Pipeline& pipeline, const Target& target, const Options& options);
 
 }  // namespace c0n::regalloc

@@ -171,8 +171,7 @@ void Emitter::emit_scalar_double(const Instruction& instruction, Arguments argum
   }
   note_fault(instruction);
   if (!has_avx_) return encoder_.emit(Mnemonic(instruction.variant), arguments);
-  std::array<Argument, 4> widened = {result, upper_half};
-  std::copy(arguments.begin() + 1, arguments.end(), widened.begin() + 2);
+  std::array<Argument, 4> widened = {result, upper_half, arguments[1], arguments.back()};
   encoder_.emit(Mnemonic(instruction.variant), std::span(widened).first(arguments.size() + 1));
 }
 

@@ -41,7 +41,7 @@ struct RuntimeFunctions {
 
 struct Program {
   Module& module;
-  const Target& target;
+  const Target target;
   SimplifyParts parts;
   const CallGraph* calls = nullptr;
   Table<FunctionId, FunctionSummary> summaries{};

@@ -193,7 +193,7 @@ std::string Globals::closing() const {
 std::string print_llvm(Module& module, c0n::Target target) {
   PipelineOptions options;
   options.optimise = false;
-  optimise(module, Target{}, options);
+  Pipeline(module, Target{}, options).finish_all();
 
   llvm::Globals globals(module, target);
   std::string text = globals.opening();
