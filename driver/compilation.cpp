@@ -113,7 +113,21 @@ bool Compilation::read_program() {
   if (!check(print(result.ast)) || !result.succeeded) return false;
   if (options_.emit == Emit::executable && !options_.frontend.only_typecheck)
     for (const std::string& name : result.native_libraries) native_code_.add_library(name);
+  if (options_.emit == Emit::llvm && result.native_libraries.empty() && native_code_.paths().empty())
+    warn_of_unknown_externs();
   return !diagnostics_.has_errors();
+}
+
+// LLVM's text has no lines, so clang's linker could not say where these are.
+void Compilation::warn_of_unknown_externs() {
+  const object::RuntimeImage runtime(runtime_.full_image);
+  for (ir::FunctionId id : module_.functions()) {
+    const ir::Function& function = module_[id];
+    if (function.linkage == ir::Linkage::external && !runtime.find(function.name) &&
+        !runtime.find_in_system(function.name))
+      diagnostics_.warning(function.location, fill("no library defines the function '{}'", {function.name}))
+          .hint("clang will need the library that defines it; naming that here too, with -l, ends this warning");
+  }
 }
 
 bool Compilation::read_ir(const std::string& path) {

@@ -20,6 +20,7 @@ private:
   bool choose_target();
   bool gather_inputs();
   bool read_program();
+  void warn_of_unknown_externs();
   bool read_ir(const std::string& path);
   bool prove();
   ir::Pipeline optimise();

@@ -61,6 +61,13 @@ class LlvmTest(ScratchTest):
         self.output(THROUGH_CLANG, "--target=aarch64-linux", "a.c0n", "-o", "a")
         self.assertEqual(self.output(*QEMU, "./a"), '2 "0.5"\n2000039\n')
 
+    def test_an_unknown_c_function_is_named_at_its_line(self):
+        self.write("a.c0n", "extern fn labs(x: long) -> long;\nextern fn odd() -> long;\nint main() { return labs(odd()) as int; }\n")
+        warnings = self.attempt(C0N, "--emit=llvm", "a.c0n").stderr
+        self.assertRegex(warnings, "a.c0n:2:.*warning: no library defines the function 'odd'")
+        self.assertNotIn("'labs'", warnings)
+        self.assertEqual(self.attempt(C0N, "--emit=llvm", "-lodd", "a.c0n").stderr, "")
+
     def test_function_pointers_are_plain_addresses(self):
         self.write("a.c1", POINTERS.replace("LIMIT", "2"))
         self.assertNotIn("record", self.c0n("--emit=llvm", "a.c1"))
