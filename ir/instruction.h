@@ -123,6 +123,8 @@ struct Instruction {
     scale = uint32_t(uint64_t(bits) >> 32);
   }
 
+  uint32_t source_of_lane(uint32_t lane) const { return uint64_t(bits()) >> 4 * lane & 15; }  // of a permute
+
   bool has_effect() const { return (unsigned(failure) | (info(op).traits & OpInfo::effect)) != 0; }
   bool is_variadic() const { return info(op).operand_count == OpInfo::variadic; }
 

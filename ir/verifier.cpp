@@ -95,7 +95,7 @@ private:
     }
     require(function_.layout.empty() || !has(instruction.op, OpInfo::high), "an op was not lowered");
     require(!is_vector(instruction.type) || is_phi || has(instruction.op, OpInfo::lanes) ||
-                instruction.op == Op::splat || instruction.op == Op::vector || instruction.op == Op::reverse,
+                instruction.op == Op::splat || instruction.op == Op::vector || instruction.op == Op::permute,
             "the op takes no vectors");
     require(is_well_typed(instruction, operands), "the types do not fit");
   }
@@ -149,7 +149,7 @@ private:
                (is_vector(type) ? size_of(a) == size_of(type) : a == i32);
       case Op::splat: return a == lane;
       case Op::vector: return operands.size() == lane_count(type) && all_are(operands, lane);
-      case Op::reverse: return a == type && is_vector(type);
+      case Op::permute: return a == type && is_vector(type);
       case Op::reduce: return lane_type(a) == type;
       case Op::any_lane: return is_vector(a) && type == i32;
       case Op::load_masked: return a == ptr && is_vector(b) && size_of(b) == size_of(type);

@@ -139,6 +139,7 @@ private:
   // vectors.cpp
   void select_double(const ir::Instruction& instruction);
   void select_vector(const ir::Instruction& instruction);
+  void select_permute(const ir::Instruction& permute);
   void emit_lanes(ir::Op op, const Term& result, const Term& left, const Term& right);
   void emit_blend(const Term& result, const Term& mask, const Term& if_set, const Term& if_clear);
   bool accumulate_product(const ir::Instruction& sum);

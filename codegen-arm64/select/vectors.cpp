@@ -83,12 +83,7 @@ void Selector::select_vector(const ir::Instruction& instruction) {
       if (is_inverted) emit(Mnemonic::mvn, {result().as_bytes(), mask.as_input().as_bytes()});
       return;
     }
-    case Op::reverse: {
-      Term halves = input(left);
-      if (instruction.type == four_ints) halves = emit(Mnemonic::rev64, {fresh(four_ints), halves});
-      emit(Mnemonic::ext, {result().as_bytes(), halves.as_bytes(), halves.as_bytes(), immediate(8)});
-      return;
-    }
+    case Op::permute: return select_permute(instruction);
     case Op::splat: {
       Term scalar = input(left);
       if (at(left).type == Type::f64) scalar.argument.kind = Argument::first_lane;
@@ -110,6 +105,15 @@ void Selector::select_vector(const ir::Instruction& instruction) {
     emit(Mnemonic::bic, {result().as_bytes(), input(left).as_bytes(), input(at(right).inputs[0]).as_bytes()});
   else
     emit_lanes(instruction.op, result(), input(left), input(right));
+}
+
+void Selector::select_permute(const ir::Instruction& permute) {
+  uint32_t lane_size = ir::bits_of(permute.type) / 8;
+  std::array<uint8_t, 16> order{};
+  for (uint32_t byte = 0; byte < order.size(); ++byte)
+    order[byte] = uint8_t(permute.source_of_lane(byte / lane_size) * lane_size + byte % lane_size);
+  Term table = term(regalloc::use(pooled_constant(four_ints, order)), four_ints);
+  emit(Mnemonic::tbl, {result().as_bytes(), input(permute.inputs[0]).as_bytes(), table.as_bytes()});
 }
 
 void Selector::emit_lanes(Op op, const Term& result, const Term& left, const Term& right) {

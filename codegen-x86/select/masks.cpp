@@ -43,6 +43,13 @@ void Selector::select_vector_select(const ir::Instruction& select) {
   if (ir::lane_type(select.type) == Type::f64 && select_double_extreme(select)) return;
   auto [flags, if_true, if_false] = select.inputs;
   if (has_v4_ && is_mask_formula(flags)) return blend_by_mask(flags, if_true, if_false);
+  if (!has_v4_ && at(flags).op == Op::vector) {
+    int words = 0;
+    for (uint32_t word = 0; word < size_of(flags) / 4; ++word)
+      words |= (number(source().operands(flags)[word * 32 / ir::bits_of(select.type)]) != 0) << word;
+    emit_lanes(Mnemonic::vpblendd, select.type, value_of(if_false), value_of(if_true), value_of(current()));
+    return add_immediate(words);
+  }
   Virtual mask = Virtual::none;
   if (is_private(flags, Op::compare)) {
     emit_mask(mask = temporary(at(flags).type), at(flags));

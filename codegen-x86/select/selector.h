@@ -129,7 +129,7 @@ private:
   void select_long_lanes_multiply(const ir::Instruction& multiply);
   void select_vector_truncate(const ir::Instruction& truncate);
   Virtual upper_half_of(Virtual wide, uint32_t size);
-  void select_reverse(const ir::Instruction& reverse);
+  void select_permute(const ir::Instruction& permute);
   void select_splat(const ir::Instruction& splat);
   void select_reduce(const ir::Instruction& reduce);
   void store_vector_bytes(const ir::Instruction& store);

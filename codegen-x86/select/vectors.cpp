@@ -15,7 +15,6 @@ constexpr Type ints_in(uint32_t bytes) { return ir::vector_of(Type::i32, bytes /
 constexpr Type four_ints = ints_in(16);
 
 // Immediates of shuffles.
-constexpr int lanes_in_order = 0b11'10'01'00;
 constexpr int even_lanes_of_both = 0b10'00'10'00;
 constexpr int odd_lanes_down = 0b11'11'01'01;
 constexpr int upper_half_down = 0b11'10'11'10;
@@ -71,7 +70,7 @@ void Selector::select_vector(const ir::Instruction& instruction) {
     case Op::truncate: return select_vector_truncate(instruction);
     case Op::compare: return select_vector_compare(instruction);
     case Op::select: return select_vector_select(instruction);
-    case Op::reverse: return select_reverse(instruction);
+    case Op::permute: return select_permute(instruction);
     case Op::splat: return select_splat(instruction);
     case Op::mul:
       if (ir::lane_type(instruction.type) == Type::i64) return select_long_lanes_multiply(instruction);
@@ -148,19 +147,20 @@ void Selector::select_long_lanes_multiply(const ir::Instruction& multiply) {
   emit_lanes(vpaddq, type, high, emit_lanes(vpmuludq, type, value_of(left), value_of(right)), value_of(current()));
 }
 
-void Selector::select_reverse(const ir::Instruction& reverse) {
-  Type type = reverse.type;
+void Selector::select_permute(const ir::Instruction& permute) {
+  Type type = permute.type;
   uint32_t words = ir::size_of(type) / 4;
-  uint32_t flipped = words - ir::bits_of(type) / 32;  // the bits of a word's number that name its lane
-  Virtual lanes = value_of(reverse.inputs[0]);
-  if (words == 4) {
-    emit_lanes_by(Mnemonic::vpshufd, type, lanes, int(lanes_in_order ^ (flipped * 0b01'01'01'01)), value_of(current()));
-    return;
-  }
+  uint32_t per_lane = ir::bits_of(type) / 32;
   std::array<uint8_t, 64> order{};
-  for (size_t word = 0; word < words; ++word) order[4 * word] = uint8_t(word ^ flipped);
-  emit_lanes(Mnemonic::vpermd, type, pooled_constant(type, std::span(order).first(ir::size_of(type))), lanes,
-             value_of(current()));
+  for (size_t word = 0; word < words; ++word)
+    order[4 * word] = uint8_t(permute.source_of_lane(word / per_lane) * per_lane + word % per_lane);
+  Virtual lanes = value_of(permute.inputs[0]);
+  if (words == 4)
+    emit_lanes_by(Mnemonic::vpshufd, type, lanes, order[0] | order[4] << 2 | order[8] << 4 | order[12] << 6,
+                  value_of(current()));
+  else
+    emit_lanes(Mnemonic::vpermd, type, pooled_constant(type, std::span(order).first(ir::size_of(type))), lanes,
+               value_of(current()));
 }
 
 void Selector::select_splat(const ir::Instruction& splat) {

@@ -187,7 +187,8 @@ private:
       (*function_)[value].subject = uint32_t(function_->jump_tables.size());
       function_->jump_tables.emplace_back();
     }
-    while (!in_.at_line_end() && in_.peek() != '-') parse_setting((*function_)[value]);
+    for (uint32_t number = 0; !in_.at_line_end() && in_.peek() != '-'; ++number)
+      parse_setting((*function_)[value], number);
     if (in_.accept("->")) do {
         function_->add_edge(build.block(), block_named(in_.word()));
       } while (in_.accept(","));
@@ -202,13 +203,15 @@ private:
     } while (in_.accept(","));
   }
 
-  void parse_setting(Instruction& instruction) {
+  void parse_setting(Instruction& instruction, uint32_t number) {
     uint16_t fields = info(instruction.op).fields;
     std::string_view key = in_.word();
     if (!in_.accept("=")) {
       instruction.flags |= 1 << in_.one_of(words::flags, key);
     } else if (key == "case" && instruction.op == Op::table_jump) {
       function_->jump_tables.back().push_back(uint32_t(in_.integer(0, INT32_MAX)));
+    } else if (key == "lane" && instruction.op == Op::permute && number < std::min(lane_count(instruction.type), 16U)) {
+      instruction.set_bits(instruction.bits() | in_.integer(0, lane_count(instruction.type) - 1) << 4 * number);
     } else if ((key == "number" && (fields & OpInfo::number)) || (key == "class" && (fields & OpInfo::memory_class))) {
       instruction.subject = uint32_t(in_.integer(0, INT32_MAX));
     } else if ((key == "size" && (fields & OpInfo::size)) || (key == "scale" && (fields & OpInfo::place))) {

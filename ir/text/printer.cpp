@@ -153,6 +153,9 @@ private:
   void print_settings(const Instruction& instruction, uint16_t fields) {
     if (instruction.op == Op::table_jump) {
       for (uint32_t target : function_->jump_tables[instruction.subject]) out_ += " case=" + std::to_string(target);
+    } else if (instruction.op == Op::permute) {
+      for (uint32_t lane = 0; lane < lane_count(instruction.type); ++lane)
+        out_ += " lane=" + std::to_string(instruction.source_of_lane(lane));
     } else if (fields & OpInfo::number) {
       setting("number", instruction.subject);
     }

@@ -102,11 +102,15 @@ Virtual Selector::make_number(Type type, int64_t bits) {
 }
 
 Virtual Selector::pooled_constant(Type type, std::span<const uint8_t> bytes) {
+  for (const Number& known : std::span(pooled_).last(std::min(pooled_.size(), numbers_remembered)))
+    if (known.type == type && std::equal(bytes.begin(), bytes.end(), output_->pool.begin() + known.bits))
+      return known.value;
   uint32_t offset = reserve_in_pool(uint32_t(bytes.size()), uint32_t(bytes.size()));
   std::copy(bytes.begin(), bytes.end(), output_->pool.begin() + offset);
   Virtual value = temporary(type);
   output_->values[value].constant = ConstantKind::pooled;
   output_->values[value].bits = offset;
+  pooled_.push_back({type, offset, value});
   return value;
 }
 

@@ -28,6 +28,7 @@ void Selector::run(ir::FunctionId id, Function& output) {
   output.operand_pool.reserve(3 * size_t(source_->value_count()));
   output.blocks.reserve(uint32_t(source_->layout.size()));
   numbers_.clear();
+  pooled_.clear();
   survey();
   if (source_->variable_area != ir::Value::none) object_offset(source_->variable_area);  // makes it the first
   copy_blocks();

@@ -174,6 +174,7 @@ private:
   Table<ir::Value, Facts> facts_;
   Table<ir::Block, Block> blocks_;
   std::vector<Number> numbers_;  // the target's own constants
+  std::vector<Number> pooled_;   // each with its offset as its bits
   std::vector<Operand> pending_;
   std::vector<ir::Value> parameters_;
 };

@@ -18,6 +18,7 @@ constexpr int longest_generator = 16;
 constexpr int longest_handover = 4;  // in phis
 constexpr size_t widest_handover = 4;
 constexpr int64_t largest_stride = 1 << 20;
+constexpr int64_t widest_spacing = 4;
 
 constexpr Shape uniform{Shape::uniform, 0};
 constexpr Shape varying{Shape::varying, 0};
@@ -275,12 +276,13 @@ private:
 
   const char* plan_access(Value value) {
     const Instruction& access = function_[value];
-    Type type = access.op == Op::load ? access.type : function_[access.inputs[2]].type;
-    uint32_t size = access.has_flag(Instruction::byte) ? 1 : size_of(type);
+    uint32_t size = element_size(function_, access);
     Shape base = shape_at(access.inputs[0], access.block);
     Shape index = shape_at(access.inputs[1], access.block);
     if (is_special(access)) return jumps_about;
-    if (!base.is_uniform() || access.scale != size || std::abs(index.stride) != 1) {
+    int64_t step = int64_t(index.stride) * access.scale;
+    bool is_in_reach = step != 0 && step % size == 0 && step >= -int64_t(size) && step <= widest_spacing * size;
+    if (!base.is_uniform() || !is_in_reach) {
       bool may_change = !base.is_uniform() && (class_set(access.memory_class()) & written_);
       // A byte comes with the three before it, which only an array is sure to have.
       if (access.op == Op::store || may_change || (size == 1 && access.scale == 0)) return jumps_about;
@@ -288,9 +290,10 @@ private:
       return plan_gather(value);
     }
     if (access.op == Op::store && (base.form != Shape::invariant || index.terms == 0)) return jumps_about;
-    if (access.op == Op::store && std::exchange(store_direction_, index.stride) == -index.stride)
+    int32_t direction = step > 0 ? 1 : -1;
+    if (access.op == Op::store && std::exchange(store_direction_, direction) == -direction)
       return "it stores in both directions";
-    if (access.op == Op::store || plan_.direction == 0) plan_.direction = index.stride;
+    if (access.op == Op::store || plan_.direction == 0) plan_.direction = direction;
     plan_.accesses.push_back(value);
     return nullptr;
   }

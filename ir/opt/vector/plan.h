@@ -67,7 +67,20 @@ struct OwnPlace {
   bool always_stored = false;
   bool touched_anyway = false;  // by each iteration, so no other thread can be changing it
   bool preloaded = false;
+  bool writes_back = false;  // lanes that store nothing store what was there
+  bool is_spaced = false;
 };
+
+// Own places whose elements lie a few apart, and fill each other's gaps.
+struct StoreGroup {
+  static constexpr uint32_t gap = UINT32_MAX;
+  SmallVector<uint32_t, 4> places{};  // their numbers, in the order of memory; the first is no gap
+};
+
+inline uint32_t element_size(const Function& function, const Instruction& access) {
+  if (access.has_flag(Instruction::byte)) return 1;
+  return size_of(access.op == Op::load ? access.type : function[access.inputs[2]].type);
+}
 
 // An access that must not be of the array of an own place, or if it is, must not lie too close to that place.
 struct Doubt {
@@ -118,6 +131,7 @@ struct VectorPlan {
   std::vector<InnerLoop> inner_loops{};
   std::vector<Value> accesses{};  // in order, but for invariant ones
   std::vector<OwnPlace> places{};
+  std::vector<StoreGroup> groups{};
   std::vector<Doubt> doubts{};
   // One for each instruction of the loop.
   std::vector<Row> rows{};
@@ -140,7 +154,12 @@ struct VectorPlan {
   // Whether the instruction is a check that passes for all lanes if it does for the first and the last.
   bool tests_window(const LoopView& view, const Instruction& check) const;
   bool runs_backwards(const LoopView& view, const Instruction& load) const {
-    return shape_of(view, load.inputs[1]).stride == -direction;
+    return shape_of(view, load.inputs[1]).stride * direction < 0;
+  }
+  // How many elements an access that is not gathered moves on in each iteration.
+  uint32_t spacing_of(const LoopView& view, const Instruction& access) const {
+    return uint32_t(std::abs(shape_of(view, access.inputs[1]).stride)) * access.scale /
+           element_size(view.function, access);
   }
   auto* place_of(this auto& plan, const Function& function, Value access) {
     auto found = std::ranges::find_if(

@@ -44,8 +44,47 @@ const char* find_own_places(const LoopView& view, VectorPlan& plan) {
     if (!plan.masks_accesses && !place->touched_anyway && !plan.is_full(view, block))
       return "it stores only in some iterations";
   }
-  for (OwnPlace& place : plan.places)
-    place.preloaded |= place.in_inner_loop || (!plan.masks_accesses && !place.always_stored);
+  for (OwnPlace& place : plan.places) {
+    place.is_spaced = plan.spacing_of(view, function[place.store]) > 1;
+    // A mask would have to be spread out too.
+    place.writes_back = !place.always_stored && (!plan.masks_accesses || (place.is_spaced && place.touched_anyway));
+    place.preloaded |= place.in_inner_loop || place.writes_back;
+  }
+  return nullptr;
+}
+
+// How many elements the one store lies behind the other, if they move through one array in step.
+std::optional<int64_t> distance(const LoopView& view, const Instruction& store, const Instruction& other) {
+  const Function& function = view.function;
+  if (store.inputs[0] != other.inputs[0] || store.scale != other.scale || store.flags != other.flags ||
+      function[store.inputs[2]].type != function[other.inputs[2]].type)
+    return std::nullopt;
+  auto indices = constant_difference(function, store.inputs[1], other.inputs[1]);
+  if (!indices) return std::nullopt;
+  return (int64_t(*indices) * store.scale + store.offset - other.offset) / element_size(function, store);
+}
+
+const char* group_spaced_places(const LoopView& view, VectorPlan& plan) {
+  auto store_of = [&](uint32_t number) -> const Instruction& { return view.function[plan.places[number].store]; };
+  std::vector<uint32_t> left;
+  for (uint32_t number = 0; number < plan.places.size(); ++number)
+    if (plan.places[number].is_spaced) left.push_back(number);
+  while (!left.empty()) {
+    uint32_t first = left[0];
+    for (uint32_t number : left)
+      if (distance(view, store_of(number), store_of(first)).value_or(0) < 0) first = number;
+    StoreGroup& group = plan.groups.emplace_back();
+    group.places.push_back(first);
+    std::erase(left, first);
+    while (group.places.size() < plan.spacing_of(view, store_of(first))) {
+      auto next = std::ranges::find_if(left, [&](uint32_t number) {
+        return distance(view, store_of(number), store_of(first)) == group.places.size();
+      });
+      if (next == left.end() && !plan.masks_accesses) return "its stores leave gaps";
+      group.places.push_back(next == left.end() ? StoreGroup::gap : *next);
+      if (next != left.end()) left.erase(next);
+    }
+  }
   return nullptr;
 }
 
@@ -62,13 +101,16 @@ const char* weigh(const LoopView& view, VectorPlan& plan, Value access, const Ow
               .is_store = other.op == Op::store};
 
   bool same_array = other.inputs[0] == store.inputs[0];
-  bool is_out_of_step = plan[access].is_gathered || plan.runs_backwards(view, other);
-  if (is_out_of_step && same_array) return "an iteration uses an element that another may change";
+  int32_t stride = plan.shape_of(view, store.inputs[1]).stride;
+  bool is_out_of_step = plan[access].is_gathered || (!index.is_uniform() && index.stride != stride);
   auto difference =
       is_out_of_step ? std::nullopt : constant_difference(view.function, store.inputs[1], other.inputs[1]);
+  is_out_of_step |= !difference && std::abs(stride) > 1;
+  if (is_out_of_step && same_array) return "an iteration uses an element that another may change";
   bool is_steady = index.form == Shape::linear && index.terms != 0 && !is_out_of_step;
   if (difference) {
-    int64_t gap = *difference * int64_t(plan.direction);
+    if (int64_t(*difference) % stride != 0) return nullptr;
+    int64_t gap = int64_t(*difference) / stride;
     auto conflicts = [&] { return doubt.forbidden(plan.width(plan.stages[0])).contains(gap); };
     while (same_array && plan.stages[0].parts > 1 && conflicts()) plan.stages[0].parts /= 2;
     if (!conflicts()) return nullptr;
@@ -87,6 +129,7 @@ const char* weigh(const LoopView& view, VectorPlan& plan, Value access, const Ow
 const char* plan_memory(const LoopView& view, VectorPlan& plan) {
   if (plan.accesses.size() > most_accesses) return "it is too large";
   if (const char* reason = find_own_places(view, plan)) return reason;
+  if (const char* reason = group_spaced_places(view, plan)) return reason;
   const Function& function = view.function;
   for (Value access : plan.accesses) {
     const OwnPlace* own = plan.place_of(function, access);

@@ -18,7 +18,8 @@ struct Needs {
   bool stores = false;
   uint32_t carried = 0;
   uint32_t gathers = 0;
-  uint32_t work = 0;  // of one iteration without vectors, in simple instructions
+  uint32_t shuffles = 0;  // what spaced accesses add to a round, in instructions
+  uint32_t work = 0;      // of one iteration without vectors, in simple instructions
 };
 
 uint32_t work_of(const Function& function, const Instruction& instruction) {
@@ -48,6 +49,8 @@ Needs find_needs(const LoopView& view, const VectorPlan& plan) {
       needs.stores |= op == Op::store;
       needs.gathers += plan[value].is_gathered;
       needs.work += work_of(function, instruction);
+      if ((op == Op::load || op == Op::store) && !plan[value].is_gathered)
+        if (uint32_t spacing = plan.spacing_of(view, instruction); spacing > 1) needs.shuffles += 2 * spacing;
       // Only doubles can be divided lane by lane.
       needs.words |= (op == Op::div || op == Op::rem) && !can_speculate(function, instruction);
       if (instruction.type != Type::none && op != Op::compare) note(value);
@@ -69,6 +72,8 @@ const char* plan_stages(const LoopView& view, const Target& target, bool is_hot,
   if (plan.lanes < 4 && needs.ints) return "it mixes widths";
   if (needs.gathers > 0 && (!is_hot || (plan.inner_loops.empty() && needs.work < work_per_gather * needs.gathers)))
     return "it does too little with elements that would have to be gathered";
+  if (needs.shuffles > 0 && (!is_hot || 5 * (needs.work + needs.shuffles) > 4 * needs.work * plan.lanes))
+    return "it does too little with elements that are not side by side";
   plan.retries = plan.ends_early || !plan.held.empty();
 
   bool nests = !plan.inner_loops.empty();
@@ -79,8 +84,9 @@ const char* plan_stages(const LoopView& view, const Target& target, bool is_hot,
                   (plan.masks_accesses || (nests && plan.direction == 0));
   uint32_t parts = diverges || (!nests && needs.stores && plan.lanes > 8) ? 2 : 4;
   if (!nests && (!is_hot || plan.retries || plan.has_checks || plan.has_gathers)) parts = 1;
-  while (parts > 1 && (parts * plan.rows.size() > (nests ? largest_nested_round : largest_plain_round) ||
-                       parts * needs.carried > target.vector_registers / 2))
+  while (parts > 1 &&
+         (parts * (plan.rows.size() + needs.shuffles) > (nests ? largest_nested_round : largest_plain_round) ||
+          parts * needs.carried > target.vector_registers / 2))
     parts /= 2;
   if (plan.direction == 0) plan.direction = 1;
 

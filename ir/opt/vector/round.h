@@ -1,5 +1,5 @@
 // Writes one round of a vector loop. Branches become masks and every arm runs for all lanes, so the only jumps left are
-// those of inner loops and those that give up. round_memory.cpp has the accesses and checks.
+// those of inner loops and those that give up. round_memory.cpp and round_spaced.cpp have the accesses and checks.
 #pragma once
 
 #include "ir/opt/vector/widen.h"
@@ -77,8 +77,14 @@ private:
   void emit_store(Value store);
   Place place_in_part(const Instruction& access, uint32_t part, bool first_lane_is_valid);
   Value load_lanes(const Instruction& access, Type type, uint32_t part, Value mask, bool first_lane_is_valid);
+  Value load_vector(Type type, const Place& place, Value mask);
+  void store_vector(const Place& place, Value value, Value mask);
+  Value lanes_to_store(Part& part, size_t place);
   void preload();
   void commit();
+
+  Value load_spaced(const Instruction& access, Type type, Place place, Value mask);
+  void commit_spaced(const StoreGroup& group, uint32_t part_number);
 
   const LoopView& view_;
   const VectorPlan& plan_;

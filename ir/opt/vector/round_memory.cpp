@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "ir/opt/vector/round.h"
+#include "ir/opt/vector/shuffle.h"
 #include "runtime/abi.h"
 
 namespace c0n::ir {
@@ -62,25 +63,37 @@ Place Round::place_in_part(const Instruction& access, uint32_t part, bool first_
   place.base = scalars_[place.base];
   place.index = first_value(place.index);
   if (!first_lane_is_valid) place.index = build_.unary(Op::sign_extend, Type::i64, place.index);
-  int32_t lowest = plan_.shape_of(view_, access.inputs[1]).stride > 0 ? int32_t(part * plan_.lanes)
-                                                                      : 1 - int32_t((part + 1) * plan_.lanes);
+  int32_t stride = plan_.shape_of(view_, access.inputs[1]).stride;
+  int32_t lowest = stride > 0 ? int32_t(part * plan_.lanes) * stride : 1 - int32_t((part + 1) * plan_.lanes);
   place.offset += lowest * int32_t(place.scale);
   return place;
 }
 
+Value Round::load_vector(Type type, const Place& place, Value mask) {
+  if (mask == Value::none) return build_.load(type, place);
+  return build_.emit({.op = Op::load_masked,
+                      .type = type,
+                      .flags = uint8_t(place.byte ? Instruction::byte : 0),
+                      .inputs = Builder::inputs(build_.address({place.base, place.index, place.scale}), mask),
+                      .subject = index_of(place.memory),
+                      .offset = place.offset});
+}
+
+void Round::store_vector(const Place& place, Value value, Value mask) {
+  if (mask == Value::none) return build_.store(place, value);
+  build_.emit({.op = Op::store_masked,
+               .flags = uint8_t(place.byte ? Instruction::byte : 0),
+               .inputs = {build_.address({place.base, place.index, place.scale}), mask, value},
+               .subject = index_of(place.memory),
+               .offset = place.offset});
+}
+
 Value Round::load_lanes(const Instruction& access, Type type, uint32_t part, Value mask, bool first_lane_is_valid) {
   Place place = place_in_part(access, part, first_lane_is_valid);
-  auto in_order = [&](Value lanes) {
-    return plan_.runs_backwards(view_, access) ? build_.unary(Op::reverse, build_.type_of(lanes), lanes) : lanes;
-  };
-  if (mask == Value::none || !plan_.masks_accesses) return in_order(build_.load(type, place));
-  mask = in_order(parts_[part].resized(mask, type));
-  return in_order(build_.emit({.op = Op::load_masked,
-                               .type = type,
-                               .flags = access.flags,
-                               .inputs = Builder::inputs(build_.address({place.base, place.index, place.scale}), mask),
-                               .subject = access.subject,
-                               .offset = place.offset}));
+  auto in_order = [&](Value lanes) { return plan_.runs_backwards(view_, access) ? reversed(build_, lanes) : lanes; };
+  mask = mask == Value::none || !plan_.masks_accesses ? Value::none : in_order(parts_[part].resized(mask, type));
+  bool is_spaced = plan_.spacing_of(view_, access) > 1;
+  return in_order(is_spaced ? load_spaced(access, type, place, mask) : load_vector(type, place, mask));
 }
 
 void Round::preload() {
@@ -153,6 +166,12 @@ void Round::emit_store(Value store) {
   }
 }
 
+Value Round::lanes_to_store(Part& part, size_t place) {
+  if (!plan_.masks_accesses) return Value::none;
+  const OwnPlace& own = plan_.places[place];
+  return part.both(own.always_stored || own.writes_back ? Value::none : part.pending[place].changed, part.busy);
+}
+
 void Round::commit() {
   // Such a place is stored in an inner loop, by all lanes or, if that did not run, by none.
   for (size_t number = 0; number < plan_.places.size(); ++number)
@@ -161,23 +180,17 @@ void Round::commit() {
 
   for (size_t number = 0; number < plan_.places.size(); ++number) {
     const OwnPlace& own = plan_.places[number];
+    if (own.is_spaced) continue;
     Instruction store = function_[own.store];
     for (uint32_t index = 0; Part& part : parts_) {
-      auto [value, changed] = part.pending[number];
+      Value value = part.pending[number].value;
       Place place = place_in_part(store, index++, own.touched_anyway || own.preloaded);
-      Value mask = part.both(own.always_stored ? Value::none : changed, part.busy);
-      if (mask == Value::none || !plan_.masks_accesses) {
-        build_.store(place, value);
-        continue;
-      }
-      Value address = build_.address({place.base, place.index, place.scale});
-      build_.emit({.op = Op::store_masked,
-                   .flags = store.flags,
-                   .inputs = {address, part.resized(mask, build_.type_of(value)), value},
-                   .subject = store.subject,
-                   .offset = place.offset});
+      Value mask = lanes_to_store(part, number);
+      store_vector(place, value, mask == Value::none ? mask : part.resized(mask, build_.type_of(value)));
     }
   }
+  for (const StoreGroup& group : plan_.groups)
+    for (uint32_t index = 0; index < parts_.size(); ++index) commit_spaced(group, index);
 }
 
 }  // namespace c0n::ir
