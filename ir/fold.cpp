@@ -65,6 +65,7 @@ private:
       if (auto bits = splat_bits(a_)) return build_.uniform(type_, *bits);
       return op == Op::truncate && op_of(a_) == Op::sign_extend ? input(a_, 0) : unchanged;
     }
+    if (is_shift(op) && function_.is_constant(b_, 0)) return a_;
     auto identity =
         has(op, OpInfo::commutes) && lane_type(type_) != Type::f64 ? identity_of(op, lane_type(type_)) : std::nullopt;
     if (!identity) return unchanged;

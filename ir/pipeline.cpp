@@ -24,6 +24,12 @@ constexpr int most_unswitching_rounds = 3;
 constexpr uint32_t largest_rewalked = 20000;  // in values
 constexpr int deepest_nest = 3;               // that is taken apart from within
 
+bool may_have_threads(const Module& module) {
+  for (FunctionId id : module.functions())
+    if (module[id].linkage == Linkage::external && module[id].effects == Effects::anything()) return true;
+  return !module.parallel_functions.empty();
+}
+
 void tidy(PassRunner& run) {
   run(remove_dead_code);
   run(simplify_branches);
@@ -104,6 +110,7 @@ void optimise_loops(PassRunner& run) {
   if (run(convert_ifs)) tidy(run);
   on_loops(carry_in_registers);
   bool grew = on_loops(vectorize_loops);
+  run(guess_wrap_arounds);
   grew |= on_loops(reduce_divisions);
   if (on_loops(predicate_branches)) touch_up(run);
   if (grew) {
@@ -128,6 +135,7 @@ void run_last_passes(PassRunner& run, bool optimising) {
       bool straightened = run(join_tests);
       if (run(merge_descents) || straightened) clean_up(run);
       run(split_returns);
+      run(guess_wrap_arounds);
       run(reduce_divisions);
     } else {
       optimise_loops(run);
@@ -239,6 +247,7 @@ void Pipeline::choose_functions() {
   const CallGraph& calls = final_calls_.emplace(module_, roots());
   program_->calls = &calls;
   module_.emission_order = calls.bottom_up();
+  program_->has_threads = may_have_threads(module_);
   if (options_.optimise) program_->known_arguments = find_known_arguments(module_, calls);
   reports_.resize(module_.function_count());
   for (FunctionId id : module_.functions())

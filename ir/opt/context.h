@@ -48,6 +48,7 @@ struct Program {
   Table<FunctionId, KnownArguments> known_arguments{};  // once inlining is over
   RuntimeFunctions runtime{};
   Scheduler scheduler{};
+  bool has_threads = true;  // or may have, since it calls C
 };
 
 class Context {

@@ -53,6 +53,7 @@ constexpr Pass passes[] = {
     {"promote", promote_places},
     {"carry", carry_in_registers},
     {"vectorize", vectorize_loops},
+    {"wrap-around", guess_wrap_arounds},
     {"division", reduce_divisions},
     {"predicate", predicate_branches},
     {"join-tests", join_tests},

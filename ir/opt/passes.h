@@ -33,6 +33,7 @@ bool has_descent(Context& context);  // changes nothing, and says whether the ne
 bool merge_descents(Context& context);
 bool split_returns(Context& context);
 bool make_jump_tables(Context& context);
+bool guess_wrap_arounds(Context& context);
 bool reduce_divisions(Context& context);
 
 bool form_loops(Context& context);

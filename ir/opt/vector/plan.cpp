@@ -14,6 +14,7 @@ constexpr uint32_t largest_loop = 200;
 constexpr uint32_t deepest_nest = 2;  // below the loop itself
 constexpr int most_sweeps = 4;
 constexpr int most_terms = 16;
+constexpr uint32_t most_choices = 24;
 constexpr int longest_generator = 16;
 constexpr int longest_handover = 4;  // in phis
 constexpr size_t widest_handover = 4;
@@ -49,6 +50,27 @@ bool has_vector_form(const Target& target, const Function& function, const Instr
     case Op::mul_high: return false;
     default: return has(instruction.op, OpInfo::lanes);
   }
+}
+
+// If the value is chosen from among a few constants and truth values.
+std::optional<Interval> span_of_choices(const Function& function, Value value) {
+  SmallVector<Value, most_choices> seen;
+  seen.push_back(value);
+  std::optional<Interval> span;
+  for (uint32_t next = 0; next < seen.size(); ++next) {
+    const Instruction& choice = function[seen[next]];
+    if (choice.op == Op::constant || choice.op == Op::compare) {
+      Interval own = choice.op == Op::compare ? Interval{0, 1} : Interval{choice.bits(), choice.bits()};
+      span = span.value_or(own).joined(own);
+      continue;
+    }
+    if (choice.op != Op::phi && choice.op != Op::select) return std::nullopt;
+    for (Value operand : function.operands(seen[next]).subspan(choice.op == Op::select)) {
+      if (seen.size() == most_choices) return std::nullopt;
+      if (!seen.contains(function.resolve(operand))) seen.push_back(function.resolve(operand));
+    }
+  }
+  return span;
 }
 
 Shape joined(Shape a, Shape b) {
@@ -313,10 +335,13 @@ private:
       if (sweep_ == 0 && instruction.op == Op::phi && flow_.is_header(instruction.block))
         operands = operands.subspan(
             function_[instruction.block].predecessors[0] == flow_[flow_.loop_of(instruction.block)].latch, 1);
-      step = step_of(operands.back());
-      for (Value choice : operands.subspan(instruction.op == Op::select))
-        if (step_of(choice).reduction != step.reduction || step_of(choice).factor != step.factor)
-          return carries_a_value;
+      operands = operands.subspan(instruction.op == Op::select);
+      step = step_of(*std::ranges::max_element(operands, {}, [&](Value choice) { return step_of(choice).reduction; }));
+      for (Value choice : operands) {
+        if (step_of(choice).reduction == step.reduction && step_of(choice).factor == step.factor) continue;
+        Value before = std::exchange(plan_.reductions[step.reduction - 1].assigned, choice);
+        if (step_of(choice).reduction != 0 || (before != Value::none && before != choice)) return carries_a_value;
+      }
       return nullptr;
     }
     if (operands.size() != 2 || !is_integer(instruction.type)) return carries_a_value;
@@ -339,9 +364,24 @@ private:
     return reduction.op == op ? nullptr : carries_a_value;
   }
 
+  // Setting a flag, or noting the latest place, is a maximum or a minimum. Gives `phi` if it is neither.
+  Op op_that_assigns(const LaneReduction& reduction) const {
+    const auto& counted = plan_.counted;
+    bool is_counter = counted && counted->counter.phi == reduction.assigned && counted->rises() &&
+                      counted->addend == 0 && counted->stay != Condition::ne;
+    auto first = function_.constant_bits(is_counter ? counted->counter.start : reduction.assigned);
+    auto before = span_of_choices(function_, view_.start_of(reduction.phi));
+    if (!first || !before || function_[reduction.phi].type != Type::i32) return Op::phi;
+    return before->high <= *first ? Op::max : before->low >= *first && !is_counter ? Op::min : Op::phi;
+  }
+
   const char* close_reductions() {
     for (LaneReduction& reduction : plan_.reductions) {
       Value next = view_.next_of(reduction.phi);
+      if (reduction.assigned != Value::none) {
+        if (reduction.op != Op::phi) return carries_a_value;
+        reduction.op = op_that_assigns(reduction);
+      }
       if (view_.is_invariant(next) || row(next).reduction != row(reduction.phi).reduction || reduction.op == Op::phi)
         return carries_a_value;
       reduction.factor = row(next).factor;

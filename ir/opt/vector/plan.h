@@ -36,6 +36,8 @@ struct LaneReduction {
   Value phi;
   Op op = Op::phi;  // until an instruction settles it
   int64_t factor = 1;
+  // If some iterations just set the phi to this, which is never less than it, or never more.
+  Value assigned = Value::none;
 };
 
 // Each iteration takes the phi to `(phi * factor + addend) & mask`, where the mask keeps the low bits.
@@ -65,7 +67,8 @@ struct OwnPlace {
   Value store;  // the first
   bool in_inner_loop = false;
   bool always_stored = false;
-  bool touched_anyway = false;  // by each iteration, so no other thread can be changing it
+  bool is_stored_by_some = false;  // lanes, rather than by all or none
+  bool touched_anyway = false;     // by each iteration, so no other thread can be changing it
   bool preloaded = false;
   bool writes_back = false;  // lanes that store nothing store what was there
   bool is_spaced = false;
@@ -171,6 +174,6 @@ struct VectorPlan {
 // These run in this order, and give the reason if the loop will not do. One plan serves many loops in turn.
 const char* plan_lanes(const LoopView& view, const Target& target, VectorPlan& plan);
 const char* plan_stages(const LoopView& view, const Target& target, bool is_hot, VectorPlan& plan);
-const char* plan_memory(const LoopView& view, VectorPlan& plan);
+const char* plan_memory(const LoopView& view, bool has_threads, VectorPlan& plan);
 
 }  // namespace c0n::ir

@@ -27,7 +27,7 @@ bool is_touched_anyway(const LoopView& view, const VectorPlan& plan, const Instr
   return false;
 }
 
-const char* find_own_places(const LoopView& view, VectorPlan& plan) {
+const char* find_own_places(const LoopView& view, bool has_threads, VectorPlan& plan) {
   const Function& function = view.function;
   for (Value access : plan.accesses) {
     OwnPlace* place = plan.place_of(function, access);
@@ -40,9 +40,10 @@ const char* find_own_places(const LoopView& view, VectorPlan& plan) {
     place->in_inner_loop |= plan.inner_loop_of(view, block) != nullptr;
     place->always_stored |= view.runs_every_iteration(block);
     place->touched_anyway = is_touched_anyway(view, plan, function[access]);
-    // Without masks, a lane that should not store writes back what was there.
-    if (!plan.masks_accesses && !place->touched_anyway && !plan.is_full(view, block))
-      return "it stores only in some iterations";
+    // Without masks, a lane that should not store writes back what was there, which could undo another thread's store.
+    if (!plan.masks_accesses && has_threads && !place->touched_anyway && !plan.is_full(view, block))
+      return "it stores only in some iterations, and the program may have threads";
+    place->is_stored_by_some |= !plan.is_full(view, block);
   }
   for (OwnPlace& place : plan.places) {
     place.is_spaced = plan.spacing_of(view, function[place.store]) > 1;
@@ -126,9 +127,9 @@ const char* weigh(const LoopView& view, VectorPlan& plan, Value access, const Ow
 
 }  // namespace
 
-const char* plan_memory(const LoopView& view, VectorPlan& plan) {
+const char* plan_memory(const LoopView& view, bool has_threads, VectorPlan& plan) {
   if (plan.accesses.size() > most_accesses) return "it is too large";
-  if (const char* reason = find_own_places(view, plan)) return reason;
+  if (const char* reason = find_own_places(view, has_threads, plan)) return reason;
   if (const char* reason = group_spaced_places(view, plan)) return reason;
   const Function& function = view.function;
   for (Value access : plan.accesses) {

@@ -175,7 +175,7 @@ Value Round::lanes_to_store(Part& part, size_t place) {
 void Round::commit() {
   // Such a place is stored in an inner loop, by all lanes or, if that did not run, by none.
   for (size_t number = 0; number < plan_.places.size(); ++number)
-    if (!plan_.masks_accesses && !plan_.places[number].touched_anyway)
+    if (!plan_.masks_accesses && !plan_.places[number].touched_anyway && !plan_.places[number].is_stored_by_some)
       require(Condition::ne, any_lane([&](Part& part) { return part.pending[number].changed; }), build_.i32(0));
 
   for (size_t number = 0; number < plan_.places.size(); ++number) {

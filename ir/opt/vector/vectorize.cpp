@@ -253,7 +253,7 @@ const char* make_plan(const Context& context, const LoopView& view, VectorPlan& 
   const Target& target = context.program.target;
   const char* reason = plan_lanes(view, target, plan);
   if (!reason) reason = plan_stages(view, target, context.is_hot(view.loop), plan);
-  return reason ? reason : plan_memory(view, plan);
+  return reason ? reason : plan_memory(view, context.program.has_threads, plan);
 }
 
 bool walks_arrays(const VectorPlan& plan, auto&& qualifies) {
