@@ -143,12 +143,7 @@ private:
     if (!ranges_[a].is_non_negative() || !ranges_[b].is_non_negative()) return Value::none;
     instruction.flags |= Instruction::non_negative;
     uint64_t divisor = uint64_t(function_.constant_bits(b).value_or(0));
-    if (!std::has_single_bit(divisor)) {
-      // `(i + 1) % n` for an i below n.
-      if (instruction.op != Op::rem || function_[a].op != Op::add || ranges_.decide(Condition::le, a, b) != true)
-        return Value::none;
-      return build_.select(build_.compare(Condition::eq, a, b), build_.constant(instruction.type, 0), a);
-    }
+    if (!std::has_single_bit(divisor)) return Value::none;
     if (instruction.op == Op::rem) return build_.binary(Op::bit_and, a, int64_t(divisor - 1));
     return build_.binary(Op::shift_right, a, std::countr_zero(divisor));
   }

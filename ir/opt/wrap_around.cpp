@@ -18,8 +18,8 @@ constexpr int64_t largest_step = 2;
 class Guess {
 public:
   // `stored_in` are the classes that the remainder is stored in.
-  Guess(const Function& function, Value remainder, ClassSet stored_in)
-      : function_(function), modulus_(function[remainder].inputs[1]), stored_in_(stored_in) {
+  Guess(const Function& function, const ControlFlow& flow, Value remainder, ClassSet stored_in)
+      : function_(function), flow_(flow), modulus_(function[remainder].inputs[1]), stored_in_(stored_in) {
     add_term(function[remainder].inputs[0], true, longest_way);
   }
 
@@ -53,12 +53,17 @@ private:
     const Instruction& made = function_[value];
     if (made.op == Op::rem) return made.inputs[1] == modulus_;
     if (made.op == Op::load) return (class_set(made.memory_class()) & stored_in_) != 0;
+    if (made.op == Op::phi && flow_.is_header(made.block)) {
+      auto counted = as_counted(function_, flow_, flow_[flow_.loop_of(made.block)]);
+      if (counted && counted->counter.phi == value) return counted->limit == modulus_;
+    }
     auto operands = function_.operands(value);
     return steps > 0 && (made.op == Op::phi || made.op == Op::select) && operands.size() <= 3 &&
            std::ranges::any_of(operands, [&](Value operand) { return is_remainder(operand, steps - 1); });
   }
 
   const Function& function_;
+  const ControlFlow& flow_;
   Value modulus_;
   ClassSet stored_in_;
   int added_ = 0;  // how many times the modulus the sum may reach
@@ -118,7 +123,7 @@ bool guess_wrap_arounds(Context& context) {
   const ControlFlow& flow = context.flow();
   std::erase_if(chosen, [&](Value value) {
     bool is_hot = flow.loop_depth(function[value].block) > 0 || context.program.summaries[context.id].hot;
-    return !is_hot || !Guess(function, value, stored_in[value]).holds();
+    return !is_hot || !Guess(function, flow, value, stored_in[value]).holds();
   });
   // Mostly last to first, so that splitting a block moves each instruction once.
   for (size_t number = chosen.size(); number-- > 0;) {

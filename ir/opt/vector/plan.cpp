@@ -267,8 +267,12 @@ private:
     return form == Shape::uniform || rereads ? uniform : Shape();
   }
 
-  Shape linear_shape(const Instruction& instruction, Shape a, Shape b) const {
+  Shape linear_shape(const Instruction& instruction, Shape a, Shape b) {
     Op op = instruction.op;
+    if (op == Op::rem && a.stride == 1 && plan_.counted && instruction.inputs[1] == plan_.counted->limit) {
+      plan_.wraps_around = true;
+      return {Shape::linear, 0, 1};
+    }
     auto right = op == Op::add || op == Op::sub          ? std::optional<int64_t>(b.stride)
                  : op == Op::mul || op == Op::shift_left ? function_.constant_bits(instruction.inputs[1])
                                                          : std::nullopt;

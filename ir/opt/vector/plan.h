@@ -125,6 +125,8 @@ struct VectorPlan {
   bool has_gathers = false;
   bool has_checks = false;
   bool ends_early = false;
+  // A loop up to n has an `(i + c) % n`. That is linear but for about one round, which gives up.
+  bool wraps_around = false;
   bool retries = false;  // giving up may be routine, so the scalar loop soon hands back
   std::vector<Induction> counters{};
   std::vector<Generator> generators{};

@@ -74,7 +74,7 @@ const char* plan_stages(const LoopView& view, const Target& target, bool is_hot,
     return "it does too little with elements that would have to be gathered";
   if (needs.shuffles > 0 && (!is_hot || 5 * (needs.work + needs.shuffles) > 4 * needs.work * plan.lanes))
     return "it does too little with elements that are not side by side";
-  plan.retries = plan.ends_early || !plan.held.empty();
+  plan.retries = plan.ends_early || plan.wraps_around || !plan.held.empty();
 
   bool nests = !plan.inner_loops.empty();
   bool diverges = std::ranges::any_of(plan.inner_loops, [](const InnerLoop& inner) { return inner.diverges; });

@@ -206,6 +206,10 @@ void Round::emit_scalar(Value value, bool is_certain) {
   bool may_trap = has(instruction.op, OpInfo::guarded) && !is_certain && !can_speculate(function_, instruction);
   if (may_trap || instruction.op == Op::check_divide) require(Condition::gt, b, build_.constant(build_.type_of(b), 0));
   if (instruction.op != Op::check_divide) scalars_.set(value, build_.emit(instruction));
+  if (instruction.op == Op::rem && plan_[value].shape.form == Shape::linear) {
+    require(Condition::ule, a, build_.binary(Op::sub, build_.i32(INT32_MAX), last_iteration_));
+    require(Condition::lt, build_.binary(Op::add, scalars_[value], last_iteration_), b);
+  }
 }
 
 void Round::leave_if(Nest& nest, Condition condition, Value a, Value b) {
