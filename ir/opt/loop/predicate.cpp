@@ -25,6 +25,18 @@ bool is_data(const LoopView& view, Value value, int depth) {
   return false;
 }
 
+// As `if (cost < best[k]) best[k] = cost` does in a table, where a place has few candidates and many win. An index that
+// is itself data belongs to a graph, whose distances soon settle.
+bool only_improves(const LoopView& view, const Diamond& diamond, Value element) {
+  const Function& function = view.function;
+  if (diamond.has_arm(0) == diamond.has_arm(1) || function[element].op != Op::load || !is_data(view, element, 0))
+    return false;
+  const BlockData& arm = function[diamond.sides[diamond.has_arm(1)]];
+  const Instruction& store = function[arm.first];
+  return store.op == Op::store && store.next == arm.last && same_place(store, function[element]) &&
+         !is_data(view, store.inputs[1], 1);
+}
+
 bool is_unpredictable(const LoopView& view, const Diamond& diamond) {
   const Function& function = view.function;
   const Instruction& test = function.terminator(diamond.fork);
@@ -39,7 +51,8 @@ bool is_unpredictable(const LoopView& view, const Diamond& diamond) {
                    diamond.has_arm(0) && diamond.has_arm(1);
     return (few_bits || chooses) && is_data(view, a, 3);
   }
-  // A sum that beats what is stored, or anything that beats the best so far, soon becomes rare.
+  if (only_improves(view, diamond, a) || only_improves(view, diamond, b)) return true;
+  // Otherwise a sum that beats what is stored, or anything that beats the best so far, soon becomes rare.
   auto is_element = [&](Value value) { return function[value].op == Op::load && is_data(view, value, 0); };
   auto is_peer = [&](Value value) {
     return function[value].op == Op::load || (view.is_invariant(value) && !function.is_constant(value));
