@@ -179,6 +179,7 @@ private:
       settled_ = sweep_ > 0 || plan_.inner_loops.empty();
       plan_.counters.clear();
       plan_.generators.clear();
+      plan_.delayed.clear();
       plan_.reductions.clear();
       plan_.accesses.clear();
       for (InnerLoop& inner : plan_.inner_loops) inner.kept.clear();
@@ -227,6 +228,22 @@ private:
     return access.memory_class() == MemoryClass::runtime || function_[access.inputs[0]].op == Op::address;
   }
 
+  // Whether each iteration makes the next value before it uses this one.
+  bool is_delayed(Value phi) {
+    Value next = view_.next_of(phi);
+    Block home = function_[next].block;
+    if (!is_integer(function_[phi].type) || view_.is_invariant(next) || function_[next].op == Op::phi ||
+        inner_loop_of(home) || !view_.runs_every_iteration(home))
+      return false;
+    for (Block block : view_.blocks()) {
+      for (Value value : function_.instructions(block)) {
+        if (std::ranges::contains(function_.operands(value), phi)) return false;
+        if (value == next) return true;
+      }
+    }
+    return false;
+  }
+
   const char* plan_carried(Value phi) {
     if (std::ranges::contains(plan_.held, phi)) return nullptr;
     if (auto counter = as_counter(phi)) {
@@ -237,6 +254,11 @@ private:
     if (auto generator = as_generator(phi, view_.next_of(phi), longest_generator);
         generator && generator->factor != 1) {
       plan_.generators.push_back(*generator);
+      row(phi) = {varying};
+      return nullptr;
+    }
+    if (is_delayed(phi)) {
+      plan_.delayed.push_back(phi);
       row(phi) = {varying};
       return nullptr;
     }
@@ -380,6 +402,9 @@ private:
   }
 
   const char* close_reductions() {
+    for (Value phi : plan_.delayed)
+      if (const VectorPlan::Row& next = row(view_.next_of(phi)); next.reduction != 0 || next.shape != varying)
+        return carries_a_value;
     for (LaneReduction& reduction : plan_.reductions) {
       Value next = view_.next_of(reduction.phi);
       if (reduction.assigned != Value::none) {

@@ -133,6 +133,8 @@ struct VectorPlan {
   std::vector<LaneReduction> reductions{};
   // Phis such as the best so far, which seldom change. A round takes them as fixed, and gives up if one is not.
   std::vector<Value> held{};
+  // Phis such as `previous`, which hold what another value was one iteration earlier.
+  std::vector<Value> delayed{};
   std::vector<InnerLoop> inner_loops{};
   std::vector<Value> accesses{};  // in order, but for invariant ones
   std::vector<OwnPlace> places{};

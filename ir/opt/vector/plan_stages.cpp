@@ -80,7 +80,7 @@ const char* plan_stages(const LoopView& view, const Target& target, bool is_hot,
   bool diverges = std::ranges::any_of(plan.inner_loops, [](const InnerLoop& inner) { return inner.diverges; });
   bool has_factor =
       std::ranges::any_of(plan.reductions, [](const LaneReduction& reduction) { return reduction.factor != 1; });
-  bool can_mask = !has_factor && plan.generators.empty() && plan.lanes >= 4 &&
+  bool can_mask = !has_factor && plan.generators.empty() && plan.delayed.empty() && plan.lanes >= 4 &&
                   (plan.masks_accesses || (nests && plan.direction == 0));
   uint32_t parts = diverges || (!nests && needs.stores && plan.lanes > 8) ? 2 : 4;
   if (!nests && (!is_hot || plan.retries || plan.has_checks || plan.has_gathers)) parts = 1;

@@ -15,7 +15,8 @@ public:
   // Whether accesses overlap too closely for this stage, as 0 or 1.
   Value has_conflict();
 
-  // Once the scalars have the counters, and each part the reductions. `left` iterations are still to do.
+  // Once the scalars have the counters, each part the reductions, and the first part the delayed phis.
+  // `left` iterations are still to do.
   void emit(Value left, Block give_up);
 
   Widener& part(uint32_t number) { return parts_[number]; }
@@ -64,6 +65,7 @@ private:
   void start_state(Nest& nest);
   void enter(Block block);
   void emit_value(Value value, Nest* nest);
+  void delay(Value phi, Value value);
   void emit_scalar(Value value, bool is_certain);
   void emit_branch(Block block, Nest* nest);
   void leave_if(Nest& nest, Condition condition, Value a, Value b);

@@ -68,6 +68,7 @@ public:
     done_ = build_.i32(0);
     for (const LaneReduction& reduction : plan_.reductions) totals_.push_back(first_lanes(reduction));
     for (const Generator& generator : plan_.generators) states_.push_back(entering(generator.phi));
+    for (Value phi : plan_.delayed) latest_.push_back(build_.unary(Op::splat, lanes_for(phi), entering(phi)));
     for (uint32_t number = 0; number < rounds_.size(); ++number)
       emit_stage(plan_.stages[number], rounds_[number], counts[number]);
     resume_scalar_loop(plan_.stages.back().masks_tail ? build_.binary(Op::min, done_, count) : done_);
@@ -76,7 +77,7 @@ public:
 private:
   Value carried(Block header, Value first) { return build_.phi(header, build_.type_of(first), {&first, 1}); }
   Value entering(Value phi) const { return function_.incoming(phi, guards_.way_in()); }
-  Type type_of(const LaneReduction& reduction) const { return vector_of(function_[reduction.phi].type, plan_.lanes); }
+  Type lanes_for(Value phi) const { return vector_of(function_[phi].type, plan_.lanes); }
 
   // A load cannot take its value straight from a masked store, which costs a short loop more than it gains.
   uint32_t fewest_iterations() const {
@@ -115,6 +116,7 @@ private:
     function_[done_].flags |= Instruction::non_negative;
     for (Value& total : totals_) total = carried(header, total);
     for (Value& state : states_) state = carried(header, state);
+    for (Value& lanes : latest_) lanes = carried(header, lanes);
     build_.jump(header);
     build_.move_to_end(header);
     build_.branch(Condition::lt, done_, count, body, after);
@@ -127,7 +129,13 @@ private:
       for (uint32_t part = 0; part < stage.parts; ++part)
         round.part(part).set(plan_.generators[number].phi,
                              generated_lanes(plan_.generators[number], states_[number], part));
+    for (uint32_t number = 0; number < latest_.size(); ++number)
+      round.part(0).set(plan_.delayed[number], latest_[number]);
     round.emit(build_.binary(Op::sub, count, done_), after);
+    for (uint32_t number = 0; number < latest_.size(); ++number) {
+      Value lanes = round.part(stage.parts - 1)[view_.next_of(plan_.delayed[number])];
+      function_.add_operand(latest_[number], lanes);
+    }
     for (uint32_t number = 0; number < states_.size(); ++number) {
       Generator all = plan_.generators[number].repeated(plan_.width(stage));
       Value next = build_.binary(Op::add, build_.binary(Op::mul, states_[number], all.factor), all.addend);
@@ -164,15 +172,25 @@ private:
   }
 
   Value identity(const LaneReduction& reduction) {
-    return build_.uniform(type_of(reduction), *identity_of(reduction.op, function_[reduction.phi].type));
+    return build_.uniform(lanes_for(reduction.phi), *identity_of(reduction.op, function_[reduction.phi].type));
   }
 
   // With a factor, the start stands for the iteration just before the first, which is the last lane's place.
   Value first_lanes(const LaneReduction& reduction) {
     if (reduction.factor == 1) return identity(reduction);
-    Type type = type_of(reduction);
-    Value last_lane = constant_lanes(type, [&](uint32_t lane) { return lane + 1 == plan_.lanes ? -1 : 0; });
-    return build_.binary(Op::bit_and, build_.unary(Op::splat, type, entering(reduction.phi)), last_lane);
+    return only_last_lane(build_.unary(Op::splat, lanes_for(reduction.phi), entering(reduction.phi)));
+  }
+
+  Value only_last_lane(Value lanes) {
+    auto is_last = [&](uint32_t lane) { return lane + 1 == plan_.lanes ? -1 : 0; };
+    return build_.binary(Op::bit_and, lanes, constant_lanes(build_.type_of(lanes), is_last));
+  }
+
+  Value reduce(Op op, Value lanes) {
+    return build_.emit({.op = Op::reduce,
+                        .type = lane_type(build_.type_of(lanes)),
+                        .inputs = Builder::inputs(lanes),
+                        .subject = uint32_t(op)});
   }
 
   // The parts are joined first, so that only one step waits for the round before.
@@ -195,10 +213,7 @@ private:
       auto weight = [&](uint32_t lane) { return power(reduction.factor, plan_.lanes - 1 - lane); };
       total = build_.binary(Op::mul, total, constant_lanes(build_.type_of(total), weight));
     }
-    Value all = build_.emit({.op = Op::reduce,
-                             .type = function_[reduction.phi].type,
-                             .inputs = Builder::inputs(total),
-                             .subject = uint32_t(reduction.op)});
+    Value all = reduce(reduction.op, total);
     return reduction.factor == 1 ? build_.binary(reduction.op, entering(reduction.phi), all) : all;
   }
 
@@ -215,6 +230,8 @@ private:
     for (uint32_t number = 0; number < totals_.size(); ++number)
       resume(plan_.reductions[number].phi, final_value(plan_.reductions[number], totals_[number]));
     for (uint32_t number = 0; number < states_.size(); ++number) resume(plan_.generators[number].phi, states_[number]);
+    for (uint32_t number = 0; number < latest_.size(); ++number)
+      resume(plan_.delayed[number], reduce(Op::add, only_last_lane(latest_[number])));
     build_.jump(way_in);
     build_.move_to_end(guards_.otherwise());
     build_.jump(way_in);
@@ -246,6 +263,7 @@ private:
   Value done_ = Value::none;
   SmallVector<Value, 4> totals_;
   SmallVector<Value, 2> states_;  // of the generators, at the start of a round
+  SmallVector<Value, 2> latest_;  // for each delayed phi, lanes of which the last has its value
   Value has_searched_ = Value::none;
 };
 
