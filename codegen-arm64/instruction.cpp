@@ -62,8 +62,11 @@ std::string spelled(const Argument& argument) {
 std::string spelled(const Step& step) {
   std::string text(step.mnemonic == Mnemonic::bit_and ? "and" : mnemonic_names[size_t(step.mnemonic)]);
   const char* separator = " ";
-  for (const Argument& argument : step.arguments)
-    if (argument.kind != Argument::none) text += std::exchange(separator, ", ") + spelled(argument);
+  for (const Argument& argument : step.arguments) {
+    if (argument.kind == Argument::none) continue;
+    bool is_table = step.mnemonic == Mnemonic::tbl && &argument == &step.arguments[1];
+    text += std::exchange(separator, ", ") + (is_table ? '{' + spelled(argument) + '}' : spelled(argument));
+  }
   return text;
 }
 

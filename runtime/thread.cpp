@@ -32,6 +32,7 @@ struct Launch {
   void* argument;
   ThreadMemory* memory;
   size_t stack_size;
+  Placement placement{};
 };
 
 ThreadSlot thread_slot;
@@ -99,6 +100,7 @@ void prepare_for_threads() {
 
 void* thread_main(void* pointer) {
   auto* launch = static_cast<Launch*>(pointer);
+  launch->placement.release();
   Thread* callers_register = &current_thread();  // on AArch64, libc expects x28 back
   char* top = static_cast<char*>(__builtin_frame_address(0));
   Thread& thread = set_up_thread(launch->memory, settle_stack_bottom(top, launch->stack_size), top);
@@ -161,8 +163,11 @@ int create_thread(ThreadHandle* handle, const PthreadObject* attributes, void* (
   if (attributes != nullptr && pthread_attr_getdetachstate(attributes, &detach_state) == 0)
     pthread_attr_setdetachstate(&own, detach_state);
 
+  launch->placement.start_elsewhere(&own);
+
   pin(launch);
   int status = pthread_create(handle, &own, thread_main, launch);
+  pthread_attr_destroy(&own);
   if (status != 0) {
     unmap_memory(launch->memory->signal_stack, thread_memory_size);
     unpin(launch);

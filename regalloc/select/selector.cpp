@@ -11,7 +11,6 @@ using ir::Op;
 
 // Folding a load keeps the registers of its address live instead of its result, so it does not move far.
 constexpr uint32_t farthest_fold = 16;
-constexpr uint32_t prefetch_distance = 24;
 
 bool fits_offset(int64_t offset) { return offset > INT32_MIN / 2 && offset < INT32_MAX / 2; }
 
@@ -58,8 +57,6 @@ void Selector::survey() {
     for (ir::Value value = (*source_)[source_->layout[index]].last; value != ir::Value::none;
          value = at(value).previous) {
       const ir::Instruction& instruction = at(value);
-      // The function has left the cache since it was optimised, and a list's neighbours mostly lie close together.
-      __builtin_prefetch(&at(ir::Value(index_of(value) - std::min(index_of(value), prefetch_distance))));
       Facts& facts = facts_[value];
       facts.position = --position;
       for (ir::Value operand : source_->operands(value)) ++facts_[operand].uses;

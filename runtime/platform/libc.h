@@ -59,6 +59,7 @@ int pthread_join(ThreadHandle thread, void** result);
 ThreadHandle pthread_self();
 int pthread_kill(ThreadHandle thread, int signal);
 int pthread_attr_init(PthreadObject* attributes);
+int pthread_attr_destroy(PthreadObject* attributes);
 int pthread_attr_setstacksize(PthreadObject* attributes, size_t size);
 int pthread_attr_setguardsize(PthreadObject* attributes, size_t size);
 int pthread_attr_getdetachstate(const PthreadObject* attributes, int* state);

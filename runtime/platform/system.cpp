@@ -91,6 +91,9 @@ extern CFile* input asm("stdin");
 extern CFile* output asm("stdout");
 int madvise(void* address, size_t size, int advice);
 int sched_getaffinity(int process, size_t size, uint64_t* mask);
+int sched_setaffinity(int process, size_t size, const uint64_t* mask);
+int sched_getcpu();
+int pthread_attr_setaffinity_np(PthreadObject* attributes, size_t size, const uint64_t* mask);
 #endif
 #pragma GCC visibility pop
 }
@@ -223,6 +226,26 @@ void ThreadSlot::create(void (*at_exit)(void*)) {
 }
 void ThreadSlot::set(void* value) { os::pthread_setspecific(key_, value); }
 void* ThreadSlot::get() { return os::pthread_getspecific(key_); }
+
+#ifdef __APPLE__
+void Placement::start_elsewhere(PthreadObject*) {}
+void Placement::release() const {}
+#else
+void Placement::start_elsewhere(PthreadObject* attributes) {
+  auto here = static_cast<uint32_t>(os::sched_getcpu());
+  // Setting what is already so shows whether a sandbox forbids it, which would make pthread_create fail.
+  is_bound_ = here < 8 * sizeof allowed_ && os::sched_getaffinity(0, sizeof allowed_, allowed_) == 0 &&
+              processor_count() > 1 && os::sched_setaffinity(0, sizeof allowed_, allowed_) == 0;
+  if (!is_bound_) return;
+  Placement others = *this;
+  others.allowed_[here / 64] &= ~(uint64_t{1} << here % 64);
+  os::pthread_attr_setaffinity_np(attributes, sizeof allowed_, others.allowed_);
+}
+
+void Placement::release() const {
+  if (is_bound_) os::sched_setaffinity(0, sizeof allowed_, allowed_);
+}
+#endif
 
 int processor_count() {
 #ifndef __APPLE__

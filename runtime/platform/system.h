@@ -78,6 +78,19 @@ private:
   unsigned long key_;
 };
 
+// Starts a thread on another processor than its parent's. Left to itself, Linux may have the two take turns on one for
+// ten milliseconds.
+class Placement {
+public:
+  void start_elsewhere(PthreadObject* attributes);
+  // From the new thread, which may then run anywhere again.
+  void release() const;
+
+private:
+  [[maybe_unused]] uint64_t allowed_[16];
+  [[maybe_unused]] bool is_bound_;
+};
+
 // How many processors the program may use.
 int processor_count();
 // How many its container has the time to keep busy. This may allocate.

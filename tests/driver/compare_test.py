@@ -65,6 +65,7 @@ class LlvmTest(ScratchTest):
         self.write("a.c0n", "extern fn labs(x: long) -> long;\nextern fn odd() -> long;\nint main() { return labs(odd()) as int; }\n")
         warnings = self.attempt(C0N, "--emit=llvm", "a.c0n").stderr
         self.assertRegex(warnings, "a.c0n:2:.*warning: no library defines the function 'odd'")
+        self.assertIn("clang will need the library that defines it; naming that here too, with -l, ends this warning", warnings)
         self.assertNotIn("'labs'", warnings)
         self.assertEqual(self.attempt(C0N, "--emit=llvm", "-lodd", "a.c0n").stderr, "")
 

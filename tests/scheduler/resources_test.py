@@ -71,6 +71,13 @@ class ResourceTest(ScratchTest):
                 return
         self.fail("some thread keeps running")
 
+    def test_no_worker_stays_bound_to_some_processors(self):
+        self.build(USES_ALL)
+        process = self.start(4)
+        self.assertEqual([process.stdout.readline() for _ in range(2)], [b"28656 17711\n", b"region\n"])
+        allowed = thread_facts(process, "Cpus_allowed_list")
+        self.assertEqual(allowed, [allowed[0]] * 4)
+
     def test_one_worker_starts_no_thread(self):
         self.build(USES_ALL.replace("num_threads(4)", ""))
         process = self.start(1)

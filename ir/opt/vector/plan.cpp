@@ -98,9 +98,10 @@ public:
     if (!counts) return "it does not count";
     plan_ = {.counted = counted, .masks_accesses = target_.masked_access, .slots = std::move(plan_.slots)};
     if (const char* reason = survey()) return reason;
-    if (resumes && plan_.ends_early) return "it goes on where another scan stopped, so its runs are probably short";
     const char* reason = settle_shapes();
     if (reason == carries_a_value && hold_records()) reason = settle_shapes();
+    if (!reason && resumes && plan_.ends_early)
+      return "it goes on where another scan stopped, so its runs are probably short";
     return reason;
   }
 
