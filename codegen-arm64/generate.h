@@ -13,7 +13,8 @@ namespace c0n::arm64 {
 
 ir::Target describe_target();
 
-// Finishes and compiles Module::emission_order. The program holds views of the module's names and strings.
+// Finishes, compiles and then discards the bodies of Module::emission_order. The program holds views of the module's
+// names and strings.
 object::Program generate(ir::Pipeline& pipeline, Target target, const regalloc::Options& options);
 
 // The program's bytes in assembler syntax, between the source lines they came from. Nothing if Capstone cannot be

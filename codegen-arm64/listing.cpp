@@ -25,7 +25,7 @@ std::string newer_instruction(uint32_t word) {
 
 bool is_branch(std::string_view mnemonic) {
   return mnemonic == "b" || mnemonic == "bl" || mnemonic.starts_with("b.") || mnemonic.starts_with("cb") ||
-         mnemonic.starts_with("tb");
+         mnemonic == "tbz" || mnemonic == "tbnz";
 }
 
 // The field that the relocation fills is still zero.

@@ -104,7 +104,7 @@ private:
   }
 
   bool refuse(std::string mistake) {
-    if (request_.mistake.empty()) request_.mistake = std::move(mistake);
+    request_.complain(std::move(mistake));
     return false;
   }
 

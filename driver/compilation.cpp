@@ -100,6 +100,10 @@ bool Compilation::gather_inputs() {
     else
       inputs.push_back({path, std::nullopt});
   }
+  // A file is read once by its name, so the second of these would be skipped.
+  for (const frontend::Input& archive : inputs)
+    if (archive.text && std::ranges::contains(options_.files, archive.path))
+      check(fill("'{}' and the archive of that name cannot both be inputs", {archive.path}));
   return !diagnostics_.has_errors();
 }
 
@@ -251,9 +255,8 @@ bool Compilation::may_overwrite(const std::string& path) {
     if (stat(name.c_str(), &input) == 0 && input.st_dev == output.st_dev && input.st_ino == output.st_ino)
       return check(fill("the output '{}' would overwrite the input '{}'", {path, name}));
   }
-  constexpr std::string_view source_extensions[] = {".c0", ".c1", ".c0n", ".h0", ".h1"};
-  bool is_source = std::count(std::begin(source_extensions), std::end(source_extensions), extension_of(path)) > 0 ||
-                   (is_source_archive(path) && options_.action != Action::pack_archive);
+  bool is_source =
+      frontend::has_source_extension(path) || (is_source_archive(path) && options_.action != Action::pack_archive);
   return !is_source || check(fill("the output '{}' would overwrite a source file", {path}));
 }
 

@@ -10,17 +10,13 @@ namespace {
 
 using Value = const std::string&;
 
-void complain(Request& request, std::string mistake) {
-  if (request.mistake.empty()) request.mistake = std::move(mistake);
-}
-
 // The position of the value among the choices. A wrong value is a mistake, and gives 0.
 size_t choose(Request& request, std::string_view flag, Value value, std::span<const std::string_view> choices) {
   size_t found = std::ranges::find(choices, value) - choices.begin();
   if (found < choices.size()) return found;
   std::string list;
   for (std::string_view choice : choices) list.append(list.empty() ? "" : ", ").append(choice);
-  complain(request, fill("'{}' is not a choice for {}; the choices are ", {value, flag}) + list);
+  request.complain(fill("'{}' is not a choice for {}; the choices are ", {value, flag}) + list);
   return 0;
 }
 
@@ -91,7 +87,7 @@ void start_action(Request& request, Action action, Value file) {
 }
 
 void refuse_bytecode(Request& request, Value) {
-  complain(request, "c0n makes native code only; use cc0 for C0VM bytecode (-b, -m, --bytecode-ext)");
+  request.complain("c0n makes native code only; use cc0 for C0VM bytecode (-b, -m, --bytecode-ext)");
 }
 
 void ignore_c_back_end(Request&, Value) {
@@ -186,7 +182,7 @@ std::span<const Flag> flags() { return flag_table; }
 void finish(Request& request) {
   Options& options = request.options;
   auto forbid = [&](bool is_wrong, const char* mistake) {
-    if (is_wrong) complain(request, mistake);
+    if (is_wrong) request.complain(mistake);
   };
   if (request.wants_debug && !request.chose_level) options.pipeline.optimise = false;
   options.frontend.show_variables = request.wants_debug && !options.pipeline.optimise;

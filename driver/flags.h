@@ -17,6 +17,10 @@ struct Request {
   bool chose_level = false;
   bool chose_cpu = false;
   std::string mistake{};  // the first one
+
+  void complain(std::string another) {
+    if (mistake.empty()) mistake = std::move(another);
+  }
 };
 
 struct Flag {

@@ -13,7 +13,7 @@ bool has_loops_to_prove(Program& program) {
   bool has_loops = false;
   for (const FunctionId id : program.functions.ids()) {
     const Function& function = program[id];
-    if (!function.is_defined && (id == program.main || function.first_use.begin != Location::none)) return false;
+    if (!function.is_defined && id != program.main && function.first_use.begin != Location::none) return false;
     has_loops |= function.construct && function.construct->kind == NodeKind::parallel_for;
   }
   return has_loops;

@@ -73,4 +73,6 @@ struct Result {
 // for the proof of parallel loops.
 Result compile(const Options& options, Sources& sources, Diagnostics& diagnostics, ir::Module& module);
 
+bool has_source_extension(const std::string& path);
+
 }  // namespace c0n::frontend

@@ -30,7 +30,19 @@ constexpr Extension extensions[] = {
     {".c0n", Standard::c0n, false}, {".h0", Standard::c0, true},  {".h1", Standard::c1, true},
 };
 
+const Extension* extension_of(const std::string& path) {
+  const std::string ending = std::filesystem::path(path).extension();
+  for (const Extension& extension : extensions)
+    if (strcasecmp(extension.text, ending.c_str()) == 0) return &extension;
+  return nullptr;
+}
+
 }  // namespace
+
+bool has_source_extension(const std::string& path) {
+  const Extension* known = extension_of(path);
+  return known && *known->text;
+}
 
 void Loader::load_all() {
   for (const std::string& name : program_.options.libraries)
@@ -123,17 +135,13 @@ void Loader::read_source(const std::string& path, const std::optional<std::strin
 }
 
 bool Loader::choose_standard(const std::string& path, Unit& unit, Span use) {
-  if (program_.options.standard) {
-    unit.standard = *program_.options.standard;
+  const Extension* known = extension_of(path);
+  if (known || program_.options.standard) {
+    unit.standard = program_.options.standard ? *program_.options.standard : known->standard;
+    unit.is_header = known && known->is_header;
     return true;
   }
   const std::string ending = std::filesystem::path(path).extension();
-  for (const Extension& extension : extensions) {
-    if (strcasecmp(extension.text, ending.c_str()) != 0) continue;
-    unit.standard = extension.standard;
-    unit.is_header = extension.is_header;
-    return true;
-  }
   fail(use, "cannot tell the language of '{}' from its name", {path})
       .hint(ending == ".o0" || ending == ".o1"
                 ? "an archive takes no '#use'; name it on the command line, before the files that need it"

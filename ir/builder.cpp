@@ -41,9 +41,7 @@ Value Builder::uniform(Type type, int64_t bits) {
 }
 
 Value Builder::compare(Condition condition, Value a, Value b) {
-  Type compared = type_of(a);
-  Type lane = is_vector(compared) && bits_of(compared) == 64 ? Type::i64 : Type::i32;
-  Type type = vector_of(lane, lane_count(compared));
+  Type type = mask_type_of(type_of(a));
   return emit({.op = Op::compare, .type = type, .condition = condition, .inputs = inputs(a, b)});
 }
 

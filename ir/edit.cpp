@@ -1,6 +1,6 @@
 #include "ir/edit.h"
 
-#include "ir/builder.h"
+#include "ir/fold.h"
 
 namespace c0n::ir {
 namespace {
@@ -24,6 +24,19 @@ Block split_before(Function& function, Value first_moved) {
   }
   function.move_successors(head, tail);
   return tail;
+}
+
+void continue_if(Builder& build, Condition condition, Value a, Value b, Block otherwise) {
+  if (decide(build.function(), condition, a, b) == true) return;
+  Block next = build.function().add_block();
+  build.branch(condition, a, b, next, otherwise);
+  build.move_to_end(next);
+}
+
+void continue_if_readable(Builder& build, const Instruction& load, Block otherwise) {
+  Place place = place_of(load);
+  if (place.scale == 0) return continue_if(build, Condition::ne, place.base, build.null(), otherwise);
+  continue_if(build, Condition::ult, place.index, build.length(place.base), otherwise);
 }
 
 void keep_only_successor(Function& function, Block block, Block kept) {

@@ -4,11 +4,16 @@
 #include <span>
 
 #include "ir/analysis/control_flow.h"
+#include "ir/builder.h"
 
 namespace c0n::ir {
 
 // Moves the instruction, all after it and the outgoing edges to a new block. The old one is left with no terminator.
 Block split_before(Function& function, Value first_moved);
+
+// End the builder's block with a test, and go on in a new one.
+void continue_if(Builder& build, Condition condition, Value a, Value b, Block otherwise);
+void continue_if_readable(Builder& build, const Instruction& load, Block otherwise);
 
 // Replaces the terminator with a jump to one of its successors.
 void keep_only_successor(Function& function, Block block, Block kept);

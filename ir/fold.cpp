@@ -399,7 +399,7 @@ private:
     if (op_of(a_) != Op::closure) return unchanged;
     // Behind a test for another target that is yet to be folded, the load may fit no capture.
     auto captures = function_.operands(a_);
-    size_t capture = size_t(instruction_.offset) / 8 - 1;
+    size_t capture = capture_number(instruction_.offset);
     if (capture >= captures.size() || build_.type_of(captures[capture]) != type_) return unchanged;
     return function_.resolve(captures[capture]);
   }
@@ -472,8 +472,8 @@ bool is_object(const Function& function, Value value) {
   const Instruction& instruction = function[value];
   if (instruction.op == Op::tag) return has(function[instruction.inputs[0]].op, OpInfo::fresh);
   Op op = instruction.op;
-  return has(op, OpInfo::fresh) || is_symbol(op) || op == Op::allocate_array || op == Op::own_record ||
-         op == Op::string || op == Op::zeros || op == Op::thread_state;
+  return is_allocation(op) || is_symbol(op) || op == Op::own_record || op == Op::string || op == Op::zeros ||
+         op == Op::thread_state;
 }
 
 }  // namespace c0n::ir

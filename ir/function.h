@@ -82,6 +82,12 @@ public:
   // The current instruction may be removed, and others inserted before it.
   InstructionRange instructions(Block block) const;
   InstructionRange phis(Block block) const;
+  // The first instruction that is no phi or parameter.
+  Value first_statement(Block block) const {
+    Value value = blocks_[block].first;
+    while (has((*this)[value].op, OpInfo::opener)) value = (*this)[value].next;
+    return value;
+  }
   const Instruction& terminator(Block block) const { return (*this)[blocks_[block].last]; }
 
   // Making a value invalidates references to instructions and spans of operands.

@@ -83,6 +83,7 @@ constexpr const OpInfo& info(Op op) { return OpInfo::table[uint8_t(op)]; }
 constexpr bool has(Op op, unsigned any_of_traits) { return (info(op).traits & any_of_traits) != 0; }
 
 constexpr bool is_direct_call(Op op) { return op == Op::call || op == Op::call_closure; }
+constexpr bool is_allocation(Op op) { return has(op, OpInfo::fresh) || op == Op::allocate_array; }
 
 struct Instruction {
   enum Flag : uint8_t {
@@ -137,5 +138,6 @@ struct Instruction {
 };
 
 constexpr int32_t capture_offset(uint32_t capture) { return int32_t(8 * (capture + 1)); }
+constexpr uint32_t capture_number(int32_t offset) { return offset / capture_offset(0) - 1; }
 
 }  // namespace c0n::ir

@@ -32,6 +32,11 @@ constexpr uint32_t size_of(Type type) {
 }
 constexpr int bits_of(Type type) { return int(8 * size_of(lane_type(type))); }
 
+// What comparing two values of the type gives.
+constexpr Type mask_type_of(Type type) {
+  return vector_of(is_vector(type) && bits_of(type) == 64 ? Type::i64 : Type::i32, lane_count(type));
+}
+
 // Doubles take only the first six. With a NaN all but `ne` are false, so `negated` is wrong for their order.
 enum class Condition : uint8_t { eq, ne, lt, ge, gt, le, ult, uge, ugt, ule };
 

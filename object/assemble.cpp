@@ -87,11 +87,6 @@ private:
         unit_[Section::data].add_field(RelocationKind::address, place(symbol.code));
         return record;
       }
-      case SymbolKind::variable: {
-        Symbol variable = start_object(Section::data, 16);
-        unit_[Section::data].bytes.append(symbol.size, '\0');
-        return variable;
-      }
       case SymbolKind::function: break;
     }
     assert(!"a function is mentioned but has no code");

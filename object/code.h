@@ -25,7 +25,6 @@ enum class SymbolKind : uint8_t {
   import,    // the runtime's (functions and the thread state) or a C library's (functions), under its C name
   string,    // `name` is the text; the linker puts the length before it and a NUL after it
   record,    // a function value without captures: one word, the address of `code`
-  variable,  // `size` zeroed, writable bytes, 16-aligned
 };
 
 // Symbols that no relocation mentions cost nothing, and an unused import need not exist.
@@ -34,7 +33,6 @@ struct SymbolInfo {
   std::string_view name{};
   Location location = Location::none;  // of the declaration; an import that nothing defines is reported there
   Symbol code = Symbol::none;          // a function or an import
-  uint32_t size = 0;
 };
 
 // S is the symbol's address plus the addend, and P the address of the field. Leave the field zero.
@@ -116,7 +114,7 @@ struct FunctionCode {
   std::vector<LineRow> line_rows;
   Table<InlinedCall, InlinedCallInfo> inlined_calls;
   // Their slots lie in a row, from this far above sp as it is in the function's body.
-  std::span<const DebugVariableId> variables;
+  std::vector<DebugVariableId> variables;
   uint32_t variables_offset = 0;
 };
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "regalloc/allocator.h"
-#include "regalloc/recorder.h"
 #include "support/crew.h"
+#include "support/internal_fault.h"
 #include "support/timing.h"
 
 namespace c0n::regalloc {

@@ -174,7 +174,7 @@ struct Frame {
   bool makes_calls = false;
 };
 
-// One Function serves a whole module, so that its lists are allocated once.
+// One Function serves all that a thread compiles, so that its lists are allocated once.
 struct Function {
   Table<Virtual, VirtualInfo> values;
   Table<Block, BlockData> blocks;

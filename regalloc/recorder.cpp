@@ -1,8 +1,5 @@
 #include "regalloc/recorder.h"
 
-#include <cstdio>
-#include <cstdlib>
-
 namespace c0n::regalloc {
 
 void Recorder::start(const ir::Function* source, object::Symbol symbol) {
@@ -18,7 +15,7 @@ void Recorder::start(const ir::Function* source, object::Symbol symbol) {
   code_.saved_registers.clear();
   code_.line_rows.clear();
   code_.inlined_calls.clear();
-  code_.variables = source ? source->variables : std::span<const DebugVariableId>();
+  code_.variables = source ? source->variables : std::vector<DebugVariableId>();
   last_location_ = Location::none;
   if (source) inlined_.assign(source->frames.size(), object::InlinedCall::none);
 }
@@ -49,11 +46,6 @@ object::InlinedCall Recorder::inlined_call(ir::Frame frame) {
         code_.inlined_calls.add({module_[call.callee].name, call.location, inlined_[call.caller]});
   }
   return inlined_[frame];
-}
-
-void internal_fault(std::string_view what) {
-  std::fprintf(stderr, "c0n: %.*s\n", int(what.size()), what.data());
-  std::abort();
 }
 
 }  // namespace c0n::regalloc

@@ -55,7 +55,4 @@ private:
   std::vector<ir::Frame> unknown_;
 };
 
-// Stops the compiler over a mistake of its own.
-[[noreturn]] void internal_fault(std::string_view what);
-
 }  // namespace c0n::regalloc

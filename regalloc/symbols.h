@@ -26,8 +26,8 @@ public:
   object::Symbol thread;
   object::Symbol current_thread;
   object::Symbol alloc_slow;
-  // A function for the target to define, if any code needs it: it calls alloc_slow and keeps every register. So an
-  // inline allocation clobbers nothing, and needs no frame.
+  // A function for the target to define, if any code needs it: it calls alloc_slow and keeps every general register
+  // and every double. So an inline allocation clobbers only vectors, and needs no frame.
   object::Symbol refill;
 
 private:

@@ -95,13 +95,14 @@ constexpr char print_int[] = "c0n_print_int";    // void (i32)
 constexpr char print_char[] = "c0n_print_char";  // void (i32)
 
 // The pieces of format. These are pure. `conversion` is a string such as "%-8.3f", as the program wrote it.
-constexpr char string_join[] = "c0n_string_join";            // string (string, string)
-constexpr char string_from_int[] = "c0n_string_from_int";    // string (i32): plain %d
-constexpr char string_from_char[] = "c0n_string_from_char";  // string (i32): plain %c
-constexpr char format_int[] = "c0n_format_int";              // string (conversion, i32): %d %x %c
-constexpr char format_long[] = "c0n_format_long";            // string (conversion, i64): %ld %lx
-constexpr char format_double[] = "c0n_format_double";        // string (conversion, f64): %f %e %g
-constexpr char format_string[] = "c0n_format_string";        // string (conversion, string): %s
+constexpr char string_join[] = "c0n_string_join";                  // string (string, string)
+constexpr char string_from_int[] = "c0n_string_from_int";          // string (i32): plain %d
+constexpr char string_from_char[] = "c0n_string_from_char";        // string (i32): plain %c
+constexpr char format_int[] = "c0n_format_int";                    // string (conversion, i32): %d %x %c
+constexpr char format_printed_char[] = "c0n_format_printed_char";  // the same for %c, but keeps a NUL
+constexpr char format_long[] = "c0n_format_long";                  // string (conversion, i64): %ld %lx
+constexpr char format_double[] = "c0n_format_double";              // string (conversion, f64): %f %e %g
+constexpr char format_string[] = "c0n_format_string";              // string (conversion, string): %s
 
 }  // namespace symbol
 

@@ -31,19 +31,19 @@ void Crew::run(void* work, Invoker invoke) {
   work_ = work;
   invoke_ = invoke;
   auto help = [](void* crew) -> void* {
-    static_cast<Crew*>(crew)->take_jobs();
+    auto& self = *static_cast<Crew*>(crew);
+    self.take_jobs(self.next_thread_.fetch_add(1, std::memory_order_relaxed));
     return nullptr;
   };
   // A thread that the system refuses only leaves more jobs to the others.
   SmallVector<pthread_t, most_threads> helpers;
   for (uint32_t count = 1; count < thread_count_; ++count)
     if (std::optional<pthread_t> helper = start_beside(help, this)) helpers.push_back(*helper);
-  take_jobs();
+  take_jobs(0);
   for (pthread_t helper : helpers) pthread_join(helper, nullptr);
 }
 
-void Crew::take_jobs() {
-  uint32_t thread = next_thread_.fetch_add(1, std::memory_order_relaxed);
+void Crew::take_jobs(uint32_t thread) {
   for (uint32_t job; (job = next_job_.fetch_add(1, std::memory_order_relaxed)) < job_count_;) {
     invoke_(work_, job, thread);
     done_[job].store(true, std::memory_order_release);

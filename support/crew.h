@@ -16,7 +16,8 @@ public:
 
   uint32_t thread_count() const { return thread_count_; }
 
-  // Calls work(job, thread) for each job, where `thread` is below thread_count(), and returns when all are done.
+  // Calls work(job, thread) for each job, and returns when all are done. `thread` is below thread_count(), and 0
+  // for the caller.
   template <class Work>
   void run(Work work) {
     run(&work, [](void* erased, uint32_t job, uint32_t thread) { (*static_cast<Work*>(erased))(job, thread); });
@@ -29,14 +30,14 @@ private:
   using Invoker = void (*)(void* work, uint32_t job, uint32_t thread);
 
   void run(void* work, Invoker invoke);
-  void take_jobs();
+  void take_jobs(uint32_t thread);
 
   uint32_t job_count_;
   uint32_t thread_count_;
   void* work_ = nullptr;
   Invoker invoke_ = nullptr;
   std::atomic<uint32_t> next_job_ = 0;
-  std::atomic<uint32_t> next_thread_ = 0;
+  std::atomic<uint32_t> next_thread_ = 1;
   std::unique_ptr<std::atomic<bool>[]> done_;
 };
 

@@ -6,7 +6,7 @@
 #include <bit>
 #include <cstring>
 
-#include "regalloc/recorder.h"
+#include "support/internal_fault.h"
 
 static_assert(ASMJIT_LIBRARY_VERSION < 0x010C00,
               "asmjit 1.12 changed the vector and extended operands; port this file");
@@ -115,7 +115,7 @@ struct Encoder::Backing {
   jit::Assembler assembler;
 
   void require(asmjit::Error error) {
-    if (error != asmjit::kErrorOk) regalloc::internal_fault(asmjit::DebugUtils::errorAsString(error));
+    if (error != asmjit::kErrorOk) internal_fault(asmjit::DebugUtils::errorAsString(error));
   }
 };
 
@@ -136,7 +136,7 @@ uint32_t Encoder::offset() const { return uint32_t(backing_->assembler.offset())
 std::span<const uint8_t> Encoder::bytes() const { return {backing_->assembler.bufferData(), offset()}; }
 
 void Encoder::emit(const Step& step) {
-  if (!try_emit(step)) regalloc::internal_fault("AArch64 has no encoding for " + spelled(step));
+  if (!try_emit(step)) internal_fault("AArch64 has no encoding for " + spelled(step));
 }
 
 bool Encoder::try_emit(const Step& step) {
@@ -171,7 +171,7 @@ void Encoder::branch(Test test, Label target) {
 bool Encoder::finish() {
   bool all_reach = true;
   for (const Branch& branch : branches_) all_reach &= patch(branch);
-  if (too_short_ == longest_displacement) regalloc::internal_fault("a function has more than 128 MiB of code");
+  if (too_short_ == longest_displacement) internal_fault("a function has more than 128 MiB of code");
   if (all_reach) too_short_ = 0;
   return all_reach;
 }

@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "codegen-arm64/select/selector.h"
-#include "regalloc/recorder.h"
+#include "support/internal_fault.h"
 
 namespace c0n::arm64 {
 namespace {
@@ -30,7 +30,6 @@ void Selector::select_integer(const ir::Instruction& instruction) {
     case Op::div:
     case Op::rem: return select_divide(instruction);
     case Op::mul_high: emit(Mnemonic::smulh, {result(), input(left), input(right)}); return;
-    case Op::mul_high_unsigned: emit(Mnemonic::umulh, {result(), input(left), input(right)}); return;
     case Op::bit_and:
     case Op::bit_or:
     case Op::bit_xor: return select_logical(instruction.op, left, right);
@@ -49,7 +48,7 @@ void Selector::select_integer(const ir::Instruction& instruction) {
     case Op::sign_extend_byte: emit(Mnemonic::sxtb, {result(), input(left)}); return;
     case Op::to_integer: emit(Mnemonic::fcvtzs, {result(), input(left)}); return;
     case Op::bitcast: emit(Mnemonic::fmov, {result(), input(left)}); return;
-    default: regalloc::internal_fault("AArch64 has no pattern for an integer instruction");
+    default: internal_fault("AArch64 has no pattern for an integer instruction");
   }
 }
 
@@ -222,9 +221,7 @@ void Selector::select_sign_extend(Value narrow) {
 
 void Selector::select_truncate(Value wide) {
   Shifted field = shifted_operand(wide, true);
-  if (field.shift.how == Shift::lsr && field.shift.number >= 32)
-    emit(Mnemonic::lsr, {result().as(8), input(field.value), immediate(field.shift.number)});
-  else if ((field.shift.how == Shift::lsr || field.shift.how == Shift::asr) && field.shift.number <= 32)
+  if ((field.shift.how == Shift::lsr || field.shift.how == Shift::asr) && field.shift.number <= 32)
     emit(Mnemonic::ubfx, {result().as(8), input(field.value), immediate(field.shift.number), immediate(32)});
   else
     emit(Mnemonic::mov, {result(), input(wide).as(4)});

@@ -3,7 +3,7 @@
 //   selector.cpp    the dispatch, and how instructions are put together
 //   sharing.cpp     the work that neighbours in a block share: pairs, addresses and quotients
 //   integers.cpp    arithmetic on general registers
-//   memory.cpp      loads, stores, atomics and allocation
+//   memory.cpp      loads, stores, atomics and stack objects
 //   conditions.cpp  comparisons and what consumes them
 //   vectors.cpp     doubles and NEON
 #pragma once

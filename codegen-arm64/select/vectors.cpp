@@ -1,7 +1,7 @@
 // Doubles, and vectors of 64 and 128 bits. Multiplications and additions of doubles are never fused, since that would
 // round differently from other targets.
 #include "codegen-arm64/select/selector.h"
-#include "regalloc/recorder.h"
+#include "support/internal_fault.h"
 
 namespace c0n::arm64 {
 namespace {
@@ -27,7 +27,7 @@ Mnemonic double_operation(Op op) {
     case Op::ceil: return frintp;
     case Op::to_double: return scvtf;
     case Op::bitcast: return fmov;
-    default: regalloc::internal_fault("AArch64 has no pattern for an instruction on doubles");
+    default: internal_fault("AArch64 has no pattern for an instruction on doubles");
   }
 }
 
@@ -42,7 +42,7 @@ Mnemonic lane_operation(Op op) {
     case Op::bit_and: return bit_and;
     case Op::bit_or: return orr;
     case Op::bit_xor: return eor;
-    default: regalloc::internal_fault("AArch64 has no pattern for a vector instruction");
+    default: internal_fault("AArch64 has no pattern for a vector instruction");
   }
 }
 

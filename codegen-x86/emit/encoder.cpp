@@ -7,7 +7,7 @@
 #include <bit>
 #include <cstring>
 
-#include "regalloc/recorder.h"
+#include "support/internal_fault.h"
 
 static_assert(ASMJIT_LIBRARY_VERSION < 0x011100, "asmjit 1.17 renamed the vector registers; port this file to it");
 
@@ -87,7 +87,7 @@ struct Encoder::Backing {
   asmjit::Operand operands[asmjit::Globals::kMaxOpCount];
 
   void require(asmjit::Error error) {
-    if (error != asmjit::kErrorOk) regalloc::internal_fault(asmjit::DebugUtils::errorAsString(error));
+    if (error != asmjit::kErrorOk) internal_fault(asmjit::DebugUtils::errorAsString(error));
   }
 };
 

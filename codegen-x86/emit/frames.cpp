@@ -186,7 +186,7 @@ object::FunctionCode Emitter::emit_refill() {
 
   // No vector is live across an allocation, so it is enough to keep the doubles.
   for (Register reg : general) push(in(reg));
-  uint32_t vector_bytes = 8 * uint32_t(vectors.count());
+  uint32_t vector_bytes = 8 * (uint32_t(encoding_of(vectors.last())) + 1);
   if (!is_aligned_for_call(depth_ + vector_bytes)) vector_bytes += 8;
   adjust_stack(vector_bytes);
   for (Register reg : vectors) copy(slot_of(reg), in(reg));

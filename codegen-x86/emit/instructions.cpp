@@ -66,7 +66,6 @@ void Emitter::emit_instruction(const Instruction& instruction) {
     case Form::clearing: emit_scalar_double(instruction, arguments); break;
     case Form::divide: emit_divide(instruction, arguments.back()); break;
     case Form::wide_multiply:
-      if (mnemonic == Mnemonic::mulx) arguments[1] = arguments[0];
       note_fault(instruction);
       encoder_.emit(mnemonic, arguments);
       break;

@@ -1,6 +1,6 @@
 // Scalar doubles. With AVX an operation names its result apart from its inputs; without, it works in place.
 #include "codegen-x86/select/selector.h"
-#include "regalloc/recorder.h"
+#include "support/internal_fault.h"
 
 namespace c0n::x86 {
 namespace {
@@ -40,7 +40,7 @@ void Selector::select_double(const ir::Instruction& instruction) {
       if (!has_v3_ || !by_doubles) return emit_select(comparison, right, third);
       return blend_doubles(comparison, right, third);
     }
-    default: regalloc::internal_fault("x86-64 has no pattern for an instruction on doubles");
+    default: internal_fault("x86-64 has no pattern for an instruction on doubles");
   }
 }
 

@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "codegen-x86/select/selector.h"
-#include "regalloc/recorder.h"
+#include "support/internal_fault.h"
 
 namespace c0n::x86 {
 namespace {
@@ -27,8 +27,7 @@ void Selector::select_integer(const ir::Instruction& instruction) {
     case Op::mul: return select_multiply(left, right);
     case Op::div:
     case Op::rem: return select_divide(instruction);
-    case Op::mul_high:
-    case Op::mul_high_unsigned: return select_multiply_high(left, right, instruction.op == Op::mul_high);
+    case Op::mul_high: return select_multiply_high(left, right);
     case Op::bit_and: return select_and(left, right);
     case Op::bit_or: return emit_commutative(Mnemonic::bit_or, left, right);
     case Op::bit_xor:
@@ -58,7 +57,7 @@ void Selector::select_integer(const ir::Instruction& instruction) {
       emit(Form::truncate, Mnemonic::cvttsd2si, size, {result(), use(value_of(left))}).source_size = 8;
       return;
     case Op::bitcast: emit(Mnemonic::movq, 8, {result(), use(value_of(left))}); return;
-    default: regalloc::internal_fault("x86-64 has no pattern for an integer instruction");
+    default: internal_fault("x86-64 has no pattern for an integer instruction");
   }
 }
 
@@ -197,19 +196,12 @@ void Selector::select_multiply(Value left, Value right) {
   add_immediate(*factor);
 }
 
-void Selector::select_multiply_high(Value left, Value right, bool is_signed) {
-  if (has_v3_ && !is_signed) {
-    // rdx is only read, so it takes the operand that stays the same round a loop.
-    if (number(right) || at(right).block != at(current()).block) std::swap(left, right);
-    emit(Form::wide_multiply, Mnemonic::mulx, 8, {result(), use(value_of(left), rdx)});
-    return add_source(right);
-  }
+void Selector::select_multiply_high(Value left, Value right) {
   // rax is overwritten, so it takes a constant, or else an operand that is not needed again.
   bool left_dies = use_count(left) == 1 && at(left).block == at(current()).block;
   if (!left_dies && (number(right) || use_count(right) == 1)) std::swap(left, right);
-  emit(Form::wide_multiply, is_signed ? Mnemonic::imul : Mnemonic::mul, 8,
-       {define(value_of(current()), rdx), use(value_of(left), rax)})
-      .clobbers = rax | rdx;
+  emit(Form::wide_multiply, Mnemonic::imul, 8, {define(value_of(current()), rdx), use(value_of(left), rax)}).clobbers =
+      rax | rdx;
   add_source(right);
 }
 

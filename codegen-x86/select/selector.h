@@ -6,7 +6,7 @@
 //   conditions.cpp  comparisons and what consumes them
 //   doubles.cpp     scalar doubles, with SSE or its VEX forms
 //   vectors.cpp     AVX2 and AVX-512
-//   masks.cpp       comparing and blending lanes
+//   masks.cpp       comparing and blending lanes, and mask_registers.cpp for what AVX-512 adds
 #pragma once
 
 #include <array>
@@ -82,7 +82,7 @@ private:
   bool add_to_hash(Value product, Value addend);
   void select_subtract(Value left, Value right);
   void select_multiply(Value left, Value right);
-  void select_multiply_high(Value left, Value right, bool is_signed);
+  void select_multiply_high(Value left, Value right);
   bool multiply_by_shifting(Value operand, int64_t factor);
   bool select_field(Value shifted, int64_t mask);
   void select_and(Value left, Value right);
@@ -143,6 +143,9 @@ private:
   void emit_mask(Virtual result, const ir::Instruction& compare);
   void emit_double_mask(Virtual result, Comparison comparison);
   void blend_doubles(const Comparison& comparison, Value if_true, Value if_false);
+  static int double_predicate(ir::Condition condition);
+
+  // mask_registers.cpp
   bool is_mask_formula(Value value, int depth = 0, int steps = 0) const;
   uint8_t hold_mask(Value formula);
   uint8_t mask_of(Value formula, uint8_t free, bool is_private);

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "codegen-x86/select/selector.h"
-#include "regalloc/recorder.h"
+#include "support/internal_fault.h"
 
 namespace c0n::x86 {
 namespace {
@@ -35,7 +35,7 @@ Mnemonic lane_operation(Op op, Type type) {
     case Op::bit_xor: return vpxor;
     case Op::min: return lane == Type::i32 ? vpminsd : vpminsq;
     case Op::max: return lane == Type::i32 ? vpmaxsd : vpmaxsq;
-    default: regalloc::internal_fault("x86-64 has no pattern for a vector instruction");
+    default: internal_fault("x86-64 has no pattern for a vector instruction");
   }
 }
 

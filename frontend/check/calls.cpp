@@ -96,6 +96,15 @@ Type Checker::check_value_call(Node& call) {
   return types_.element(signature);
 }
 
+// With fields of the program's choosing, a library's handle would let it make a pointer of any bits.
+void Checker::require_hidden_fields(Type handle) {
+  const StructId id = program_.handle_struct(handle);
+  if (id != StructId::none && types_[id].is_defined && !std::exchange(types_[id].is_reported, true))
+    error(types_[id].span, "'{}' belongs to a library that the program calls, so it cannot be defined",
+          {types_[id].type})
+        .hint("give this struct another name");
+}
+
 void Checker::pass_arguments(Node& call, Type signature, FunctionId callee) {
   const Function& function = program_[callee];
   const uint32_t wanted = types_.count(signature);
@@ -131,7 +140,7 @@ Span Checker::parameter_span(FunctionId callee, uint32_t number) const {
 }
 
 void Checker::check_argument_for_c(const Node& argument, bool is_extra) {
-  if (is_extra && (!types_.is_small(argument.type) || types_.is(argument.type, TypeKind::function))) {
+  if (is_extra && (!types_.is_small(argument.type) || types_.called_signature(argument.type) != Type::none)) {
     error(argument.span, "a value of type '{}' cannot be passed through '...'", {argument.type});
     return;
   }
@@ -164,6 +173,8 @@ Type Checker::check_builtin(Node& call, Builtin builtin) {
     case Builtin::reinterpret:
       assert(types_.count(node(call.second).type) == 1);
       type = signature(types_.parameter(node(call.second).type, 0), {first});
+      require_hidden_fields(types_.element(type));
+      require_hidden_fields(first);
       break;
     default: break;
   }

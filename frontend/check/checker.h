@@ -164,6 +164,8 @@ private:
   [[gnu::cold]] void report_outside_assignment(const Variable& variable, Span span);
   // Reports it if so.
   bool leaves_outlined(const Node& jump);
+
+  // spawns.cpp
   void check_spawn(Node& spawn);
   [[gnu::cold]] Type report_misplaced_spawn(Node& spawn);
   void finish_spawns(NodeId body);
@@ -212,6 +214,7 @@ private:
   Type check_direct_call(Node& call, FunctionId id);
   Type check_value_call(Node& call);
   // Of arguments that have been checked. `callee` is none for a function value.
+  void require_hidden_fields(Type handle);
   void pass_arguments(Node& call, Type signature, FunctionId callee);
   [[gnu::cold]] void report_argument_count(const Node& call, Type signature, FunctionId callee);
   [[gnu::cold]] Span parameter_span(FunctionId callee, uint32_t number) const;

@@ -30,8 +30,8 @@ bool Checker::coerce(Node& expression, Type wanted) {
     }
     return wanted == signature;
   }
-  if (!types_.is(found, TypeKind::function) || found != types_.function({}, Type::void_)) return false;
-  if (wanted != types_.function(TypeList{Type::void_pointer}, Type::void_pointer)) return false;
+  if (!types_.is(found, TypeKind::function) || found != types_.task_type() || wanted != types_.adapted_type())
+    return false;
   wrap(expression, NodeKind::adapt, wanted);
   return true;
 }

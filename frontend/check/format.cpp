@@ -102,11 +102,13 @@ NodeId Checker::format_piece(std::string_view conversion, NodeId argument, Outpu
   node(argument).next = NodeId::none;
   if (conversion == "%s") return prints ? call_runtime(print, span, argument) : argument;
   if (conversion == "%d") return call_runtime(prints ? print_int : string_from_int, span, argument);
-  // string_from_char would drop a NUL, which printf has to write.
+  // A NUL ends a string, but printf has to write it.
   if (conversion == "%c" && output != Output::printed_together)
     return call_runtime(prints ? print_char : string_from_char, span, argument);
   const Type type = type_of(conversion);
-  const RuntimeFunction formatter = type == Type::long_     ? format_long
+  const bool is_printed_char = type == Type::char_ && output != Output::joined;
+  const RuntimeFunction formatter = is_printed_char         ? format_printed_char
+                                    : type == Type::long_   ? format_long
                                     : type == Type::double_ ? format_double
                                     : type == Type::string  ? format_string
                                                             : format_int;

@@ -125,17 +125,18 @@ FunctionId Checker::check_prototype(const Declaration& declaration, Type signatu
 
 void Checker::check_c_signature(const Declaration& declaration) {
   const auto is_made_by_c0n = [&](Type type) {
-    return types_.is(type, TypeKind::array) || types_.is(type, TypeKind::function);
+    return types_.is(type, TypeKind::array) || types_.called_signature(type) != Type::none;
   };
   if (is_made_by_c0n(declaration.type))
     error(declaration.span, "a C function cannot return '{}'", {declaration.type})
         .hint("declare the result as a pointer");
   for (const Node& parameter : program_.list(declaration.members)) {
-    if (!types_.is(parameter.type, TypeKind::function)) continue;
+    const Type callback = types_.called_signature(parameter.type);
+    if (callback == Type::none) continue;
     Type unfit =
-        types_.is(types_.element(parameter.type), TypeKind::function) ? types_.element(parameter.type) : Type::none;
-    for (uint32_t number = 0; number < types_.count(parameter.type); ++number)
-      if (is_made_by_c0n(types_.parameter(parameter.type, number))) unfit = types_.parameter(parameter.type, number);
+        types_.called_signature(types_.element(callback)) != Type::none ? types_.element(callback) : Type::none;
+    for (uint32_t number = 0; number < types_.count(callback); ++number)
+      if (is_made_by_c0n(types_.parameter(callback, number))) unfit = types_.parameter(callback, number);
     if (unfit != Type::none)
       error(parameter.span, "a value of type '{}' cannot pass between C and a callback", {unfit})
           .hint("declare it as a pointer");
@@ -185,7 +186,7 @@ void Checker::check_body(const Function& function) {
 }
 
 void Checker::mention(FunctionId id, Span use) {
-  while (program_[id].kind == FunctionKind::layer) id = program_[id].inner;
+  id = program_.definition(id);
   Function& function = program_[id];
   if (function.first_use.begin == Location::none) function.first_use = use;
   if (!function.is_pending) return;

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "frontend/check/checker.h"
-#include "frontend/check/parallel_receivers.h"
 
 namespace c0n::frontend {
 namespace {
@@ -103,8 +102,7 @@ void Checker::check_parallel(Node& construct) {
 }
 
 void Checker::note_loop_holder() {
-  const Frame* outermost = frame_;
-  while (outermost->outer) outermost = outermost->outer;
+  const Frame* outermost = &top_frame();
   // Libraries and instances are checked only if something mentions them, which may depend on -d.
   const Function& function = program_[outermost->function];
   if (function.generic == FunctionId::none && program_[function.view.unit].realm != library_realm)
@@ -282,29 +280,6 @@ bool Checker::leaves_outlined(const Node& jump) {
       .hint(is_loop ? "'continue' ends one iteration; to find the first that matches, use 'reduction(min: ...)'"
                     : "set a variable, and test it after the block");
   return true;
-}
-
-void Checker::check_spawn(Node& spawn) {
-  Node& statement = node(spawn.first);
-  check_statement(statement);
-  program_[frame_->function].spawns = true;
-  if (const VariableId receiver = receiver_of(program_, spawn); receiver != VariableId::none)
-    frame_->receivers.push_back(receiver);
-}
-
-Type Checker::report_misplaced_spawn(Node& spawn) {
-  error(spawn.span, "'spawn' can only start a statement, or the whole right side of '='")
-      .hint("write 'let x = spawn ...;', then 'sync;', and then use 'x'");
-  return check(spawn.first);
-}
-
-void Checker::finish_spawns(NodeId body) {
-  auto& receivers = frame_->receivers;
-  if (receivers.empty() || is_too_deep_) return;
-  std::sort(receivers.begin(), receivers.end());
-  Function& function = program_[frame_->function];
-  function.receivers = program_.add_list({receivers.begin(), std::unique(receivers.begin(), receivers.end())});
-  check_receivers(program_, function.receivers, node(body));
 }
 
 }  // namespace c0n::frontend

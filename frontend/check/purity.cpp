@@ -74,10 +74,6 @@ class Demands {
 public:
   explicit Demands(const Program& program) : program_(program), demands_(program.functions.size()) {}
 
-  FunctionId definition(FunctionId id) const {
-    while (program_[id].kind == FunctionKind::layer) id = program_[id].inner;
-    return id;
-  }
   bool is_examined(FunctionId id) const {
     return program_[id].body != NodeId::none && program_[program_[id].view.unit].on_command_line;
   }
@@ -85,7 +81,7 @@ public:
   bool has(FunctionId id) const { return demands_[id].call.begin != Location::none; }
 
   void add(const Node& call, FunctionId caller) {
-    const FunctionId callee = definition(call.function);
+    const FunctionId callee = program_.definition(call.function);
     if (has(callee)) return;
     demands_[callee] = {call.span, caller};
     if (is_examined(callee)) queue.push_back(callee);
@@ -201,7 +197,7 @@ private:
         for (const Node& argument : program_.list(node.first))
           if (const Mark mark = value(argument); is_reference(argument.type))
             arguments_.push_back({&node, argument.type, mark});
-        return is_reference(node.type) ? marks_.add(demands_.has(demands_.definition(node.function))) : Mark::none;
+        return is_reference(node.type) ? marks_.add(demands_.has(program_.definition(node.function))) : Mark::none;
       default: walk_children(node);
     }
     return is_reference(node.type) ? marks_.add(node.kind == NodeKind::tag || node.kind == NodeKind::untag)

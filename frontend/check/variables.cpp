@@ -187,8 +187,8 @@ Type Checker::check_closure(Node& closure) {
   enter_nested(frame, id);
   declare_parameters(function.parameters);
   check_body(function);
-  closure.first = leave_nested();
   flow_.rewind(start);
+  closure.first = leave_nested();
   closure.second = NodeId::none;
   closure.function = id;
   return type;

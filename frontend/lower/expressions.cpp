@@ -33,8 +33,7 @@ Value Lowerer::value(const Node& expression) {
       return build_.compare(Condition::eq, effective_tag(value(expression.first), expression),
                             build_.i32(symbols_.tag(expression.written, expression.span)));
     case NodeKind::convert: return lower_conversion(expression);
-    case NodeKind::tag:
-      return build_.tag(value(expression.first), symbols_.tag(node(expression.first).type, expression.span));
+    case NodeKind::tag: return lower_tag(expression);
     case NodeKind::untag: return lower_untag(expression);
     case NodeKind::adapt: return foreign_.adapt(build_, value(expression.first));
     case NodeKind::call: return lower_call(expression);
@@ -154,6 +153,23 @@ Value Lowerer::effective_tag(Value pointer, const Node& test) {
   return build_.select(fits_any, build_.i32(symbols_.tag(test.written, test.span)), tag);
 }
 
+// A dub is a pointer in name only. Its bits leave no room for a tag, so as a void* it points to a copy of them.
+bool Lowerer::is_boxed_in_void_pointer(Type type) {
+  const StructId handle = program_.handle_struct(type);
+  return handle != StructId::none && !types_[handle].is_defined && program_.names.text(types_[handle].name) == "dub";
+}
+
+Value Lowerer::lower_tag(const Node& cast) {
+  const Type type = node(cast.first).type;
+  Value pointer = value(cast.first);
+  if (is_boxed_in_void_pointer(type)) {
+    const Value box = build_.allocate(sizeof(double), false);
+    build_.store({.base = box, .memory = symbols_.memory_class(type, false, 0)}, pointer);
+    pointer = build_.select(build_.compare(Condition::eq, pointer, build_.null()), build_.null(), box);
+  }
+  return build_.tag(pointer, symbols_.tag(type, cast.span));
+}
+
 Value Lowerer::lower_untag(const Node& cast) {
   const Value pointer = value(cast.first);
   if (checks_safety_) {
@@ -161,7 +177,10 @@ Value Lowerer::lower_untag(const Node& cast) {
     build_.check(Condition::eq, effective_tag(pointer, cast), build_.i32(wanted), abi::Failure::tag,
                  symbols_.module().tag_names[wanted]);
   }
-  return build_.unary(Op::untag, ir::Type::ptr, pointer);
+  const Value plain = build_.unary(Op::untag, ir::Type::ptr, pointer);
+  if (!is_boxed_in_void_pointer(cast.written)) return plain;
+  const Value box = build_.select(build_.compare(Condition::eq, plain, build_.null()), build_.zeros(), plain);
+  return build_.load(ir::Type::ptr, {.base = box, .memory = symbols_.memory_class(cast.written, false, 0)});
 }
 
 Value Lowerer::lower_allocation(const Node& expression) {

@@ -44,7 +44,8 @@ Value Foreign::to_c(ir::Builder& build, Value value, Type type) {
   if (type == Type::string)
     return build.select(build.compare(ir::Condition::eq, value, build.null()), build.zeros(), value);
   if (type == Type::void_pointer) return build.unary(ir::Op::untag, ir::Type::ptr, value);
-  return types_.is(type, TypeKind::function) ? function_pointer(build, value, type) : value;
+  const Type signature = types_.called_signature(type);
+  return signature == Type::none ? value : function_pointer(build, value, signature);
 }
 
 Value Foreign::from_c(ir::Builder& build, Value value, Type type) {
@@ -90,15 +91,15 @@ Value Foreign::adapt(ir::Builder& build, Value record) {
   const ir::Instruction made = build.function()[record];
   if (made.op == ir::Op::function_value) return build.function_value(static_adapter(made.callee()));
   if (adapting_selector_ == ir::FunctionId::none)
-    adapting_selector_ = add_helper("c0n.adapt", types_.function(TypeList{task_type()}, adapted_type()));
+    adapting_selector_ = add_helper("c0n.adapt", types_.function(TypeList{types_.task_type()}, types_.adapted_type()));
   return build.call(adapting_selector_, ir::Type::ptr, {&record, 1});
 }
 
 ir::FunctionId Foreign::static_adapter(ir::FunctionId target) {
-  ir::FunctionId& id = adapters_.slot(adapted_type(), target);
+  ir::FunctionId& id = adapters_.slot(types_.adapted_type(), target);
   if (id != ir::FunctionId{}) return id;
-  id = add_helper("c0n.adapter", adapted_type());
-  symbols_.add_static_value(adapted_type(), id);
+  id = add_helper("c0n.adapter", types_.adapted_type());
+  symbols_.add_static_value(types_.adapted_type(), id);
   ir::Builder build(module_[id]);
   build.call(target, ir::Type::none, {});
   build.ret(build.null());
@@ -106,11 +107,11 @@ ir::FunctionId Foreign::static_adapter(ir::FunctionId target) {
 }
 
 ir::FunctionId Foreign::closure_adapter() {
-  const ir::FunctionId id = add_helper("c0n.adapter", adapted_type());
-  module_[id].signature = Symbols::signature(adapted_type());
+  const ir::FunctionId id = add_helper("c0n.adapter", types_.adapted_type());
+  module_[id].signature = Symbols::signature(types_.adapted_type());
   ir::Builder build(module_[id]);
-  build.call_value(Symbols::signature(task_type()), ir::Type::none, build.capture(ir::Type::ptr, build.own_record(), 0),
-                   {});
+  build.call_value(Symbols::signature(types_.task_type()), ir::Type::none,
+                   build.capture(ir::Type::ptr, build.own_record(), 0), {});
   build.ret(build.null());
   return id;
 }
@@ -123,7 +124,7 @@ void Foreign::fill_adapting_selector() {
   const std::vector<Symbols::StaticValue> values =
       selectors_.empty() ? std::vector<Symbols::StaticValue>() : symbols_.static_values();
   for (const Symbols::StaticValue& value : values)
-    if (value.type == task_type())
+    if (value.type == types_.task_type())
       return_if_equal(build, record, build.function_value(value.function),
                       build.function_value(static_adapter(value.function)));
   build.ret(build.closure(closure_adapter(), {&record, 1}));

@@ -41,8 +41,6 @@ private:
   ir::FunctionId add_helper(const char* name, Type signature);
   void fill_adapting_selector();
   void fill_selector(const Selector& selector);
-  Type task_type() { return types_.function({}, Type::void_); }
-  Type adapted_type() { return types_.function(TypeList{Type::void_pointer}, Type::void_pointer); }
 
   Program& program_;
   Types& types_;

@@ -5,6 +5,17 @@
 #include "frontend/tree/operators.h"
 
 namespace c0n::frontend {
+namespace {
+
+// For a part of a program, whose parallel loops are still to be proved.
+ir::FunctionId add_empty_main(const Program& program, Symbols& symbols) {
+  const ir::FunctionId id = symbols.add_generated("main", program[program.main].type, Location::none);
+  ir::Builder build(symbols.module()[id]);
+  build.ret(build.i32(0));
+  return id;
+}
+
+}  // namespace
 
 Lowerer::Lowerer(Program& program, Symbols& symbols, Foreign& foreign, Definitions& definitions, FunctionId id)
     : program_(program),
@@ -88,7 +99,8 @@ void lower(Program& program, ir::Module& module) {
   Symbols symbols(program, module);
   Foreign foreign(program, symbols);
   Lowerer::Definitions definitions(program.variables.size(), ir::Value::none);
-  module.main = symbols.function(program[program.main].outermost);
+  module.main = program[program.main].is_defined ? symbols.function(program[program.main].outermost)
+                                                 : add_empty_main(program, symbols);
   module[module.main].linkage = ir::Linkage::entry;
   for (const FunctionId id : program.loop_holders) module.source_notes.loop_holders.push_back(symbols.function(id));
   for (FunctionId id = symbols.take_queued(); id != FunctionId::none; id = symbols.take_queued())

@@ -101,6 +101,8 @@ private:
   Value lower_conditional(const Node& expression);
   Value lower_conversion(const Node& expression);
   Value effective_tag(Value pointer, const Node& test);
+  bool is_boxed_in_void_pointer(Type type);
+  Value lower_tag(const Node& cast);
   Value lower_untag(const Node& cast);
   Value lower_allocation(const Node& expression);
   Access access(const Node& expression);
@@ -118,16 +120,18 @@ private:
   Value lower_builtin(const Node& call);
   Value lower_atomic(ir::Op op, const Node& call, const Values& arguments);
 
-  // parallel.cpp
-  ir::Place slot(Value record, uint32_t number);
+  // spawns.cpp
   std::optional<ir::Place> receiving_slot(VariableId variable);
   Value read_in_frame(VariableId variable);
   void write_in_frame(VariableId variable, Value value);
-  void write_back(const Node& place, Value value);
-  void note_parallel_function();
   void open_spawn_frame();
   void lower_spawn(const Node& spawn);
   void sync();
+
+  // parallel.cpp
+  ir::Place slot(Value record, uint32_t number);
+  void write_back(const Node& place, Value value);
+  void note_parallel_function();
   ir::FunctionId outlined_function(const Node& construct);
   Value allocate_record(uint32_t slots);
   void lower_captured(const Node& block);

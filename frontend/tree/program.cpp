@@ -27,6 +27,7 @@ constexpr RuntimeSignature runtime_signatures[] = {
     {abi::symbol::string_from_int, ExternEffect::pure, Type::string, {Type::int_}},
     {abi::symbol::string_from_char, ExternEffect::pure, Type::string, {Type::char_}},
     {abi::symbol::format_int, ExternEffect::pure, Type::string, {Type::string, Type::int_}},
+    {abi::symbol::format_printed_char, ExternEffect::pure, Type::string, {Type::string, Type::char_}},
     {abi::symbol::format_long, ExternEffect::pure, Type::string, {Type::string, Type::long_}},
     {abi::symbol::format_double, ExternEffect::pure, Type::string, {Type::string, Type::double_}},
     {abi::symbol::format_string, ExternEffect::pure, Type::string, {Type::string, Type::string}},
@@ -79,6 +80,14 @@ StructId Program::struct_named(Name name, Span span, Realm realm) {
   if (!is_shared) return binding.tag[realm] = types.add_struct(name, span);
   if (public_tag == StructId::none) public_tag = types.add_struct(name, span);
   return binding.tag[realm] = public_tag;
+}
+
+StructId Program::handle_struct(Type type) {
+  if (!types.is(type, TypeKind::pointer) || !types.is(types.element(type), TypeKind::structure)) return StructId::none;
+  const Struct& target = types.struct_of(types.element(type));
+  const StructId id = names.binding(target.name).tag[library_realm];
+  const bool has_own_fields = target.is_defined && sources.is_borrowed(sources.file_of(target.span.begin));
+  return id != StructId::none && &types[id] == &target && !has_own_fields ? id : StructId::none;
 }
 
 FunctionId Program::runtime_function(RuntimeFunction which) {

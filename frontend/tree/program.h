@@ -1,5 +1,5 @@
 // Everything that is known about the program: its files, names, types, trees, functions and variables. The parser adds
-// trees, the checker adds meaning, and lowering only reads.
+// trees, the checker adds meaning, and lowering adds only a few helpers.
 #pragma once
 
 #include <span>
@@ -134,6 +134,7 @@ enum class RuntimeFunction : uint8_t {
   string_from_int,
   string_from_char,
   format_int,
+  format_printed_char,
   format_long,
   format_double,
   format_string,
@@ -179,6 +180,12 @@ public:
   }
   // Declares it if need be.
   StructId struct_named(Name name, Span span, Realm realm);
+  // The struct, if the type points to one that a library names, and that the library leaves without fields.
+  StructId handle_struct(Type type);
+  FunctionId definition(FunctionId id) const {
+    while (functions[id].kind == FunctionKind::layer) id = functions[id].inner;
+    return id;
+  }
   bool is_private(Name name) const { return names.text(name).starts_with('_'); }
 
   FunctionId runtime_function(RuntimeFunction which);

@@ -87,6 +87,14 @@ public:
   Type list(std::span<const Type> items) { return function(items, Type::void_); }
   Type function_address(Type signature);
   Type placeholder(uint32_t position, Name name);
+  // Of a function value, or of C1's pointer to a function; otherwise none.
+  Type called_signature(Type type) const {
+    if (is(type, TypeKind::pointer) && is(element(type), TypeKind::named_function)) return element(element(type));
+    return is(type, TypeKind::function) ? type : Type::none;
+  }
+  // What a thread may be started with, and what C's threads expect.
+  Type task_type() { return function({}, Type::void_); }
+  Type adapted_type() { return function(TypeList{Type::void_pointer}, Type::void_pointer); }
   Type add_named_function(Name name, Type signature, FunctionId prototype);
   StructId add_struct(Name name, Span span);
   Type instance(StructId generic, Type arguments);

@@ -6,8 +6,7 @@ namespace {
 // Callers can know nothing yet about an object that the function has made.
 bool touches_own_object(const Function& function, const Instruction& instruction) {
   if (instruction.op != Op::load && instruction.op != Op::store) return false;
-  Op base = function[instruction.inputs[0]].op;
-  return has(base, OpInfo::fresh) || base == Op::allocate_array;
+  return is_allocation(function[instruction.inputs[0]].op);
 }
 
 }  // namespace

@@ -13,8 +13,8 @@
 
 namespace c0n::ir {
 
-// The jobs that `simplify` does in one walk, each of which can be switched off like a pass.
-struct SimplifyParts {
+// The jobs that `simplify` does in one walk, and those that several passes share. Each can be switched off like a pass.
+struct EnabledParts {
   bool value_numbering = true;
   bool memory = true;
   bool ranges = true;
@@ -42,7 +42,7 @@ struct RuntimeFunctions {
 struct Program {
   Module& module;
   const Target target;
-  SimplifyParts parts;
+  EnabledParts parts;
   const CallGraph* calls = nullptr;
   Table<FunctionId, FunctionSummary> summaries{};
   Table<FunctionId, KnownArguments> known_arguments{};  // once inlining is over
@@ -64,6 +64,9 @@ public:
 
   // Whether the loop is likely to be entered many times, and so worth growing.
   bool is_hot(const Loop& loop) const { return loop.depth > 1 || program.summaries[id].hot; }
+
+  // As of the latest flow().
+  bool is_hot(Block block) const { return flow_.loop_depth(block) > 0 || program.summaries[id].hot; }
 
   bool explains() const { return remarks_ != nullptr; }
   // Tells the user, under --explain, what became of the source behind an instruction.

@@ -27,9 +27,4 @@ Value condition_of(Builder& build, Block block) {
   return build.compare(test.condition, test.inputs[0], test.inputs[1]);
 }
 
-bool same_place(const Instruction& one, const Instruction& other) {
-  return one.subject == other.subject && one.inputs[0] == other.inputs[0] && one.inputs[1] == other.inputs[1] &&
-         one.bits() == other.bits();
-}
-
 }  // namespace c0n::ir

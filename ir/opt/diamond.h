@@ -23,7 +23,4 @@ std::optional<Diamond> diamond_of(const Function& function, Block fork, Block if
 // The condition of the block's branch, as 0 or 1.
 Value condition_of(Builder& build, Block block);
 
-// Whether two loads or stores are of the same place.
-bool same_place(const Instruction& one, const Instruction& other);
-
 }  // namespace c0n::ir

@@ -91,7 +91,7 @@ std::optional<uint32_t> small_object_size(const Function& function, Value value)
 bool has_small_objects(const Function& function) {
   for (Value value : function.values()) {
     Op op = function[value].op;
-    bool is_new = has(op, OpInfo::fresh) || op == Op::allocate_array;
+    bool is_new = is_allocation(op);
     if (is_new && function[value].block != Block::none && small_object_size(function, value)) return true;
   }
   return false;

@@ -131,8 +131,7 @@ bool join_tests(Context& context) {
   Joiner joiner(function);
   bool changed = false;
   for (Block block : flow.nested_order()) {
-    bool is_hot = flow.loop_depth(block) > 0 || context.program.summaries[context.id].hot;
-    if (!is_hot || function[block].cold) continue;
+    if (!context.is_hot(block) || function[block].cold) continue;
     Value test = function[block].last;
     if (!joiner.join_chain(block)) continue;
     context.remark(test, "the chain of tests became one branch");

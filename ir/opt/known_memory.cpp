@@ -14,7 +14,6 @@ constexpr uint32_t widest_merge = 32;
 
 uint64_t bit_of(uint32_t hash) { return uint64_t(1) << (hash >> 26); }
 
-bool is_allocation(Op op) { return has(op, OpInfo::fresh) || op == Op::allocate_array; }
 bool is_access(Op op) { return op == Op::load || op == Op::store; }
 
 Type accessed_type(const Function& function, const Instruction& access) {

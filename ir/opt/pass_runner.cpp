@@ -73,14 +73,14 @@ constexpr Pass passes[] = {
 
 struct Part {
   std::string_view name;
-  bool SimplifyParts::* enabled;
+  bool EnabledParts::* enabled;
 };
 
 constexpr Part parts[] = {
-    {"value-numbering", &SimplifyParts::value_numbering},
-    {"memory", &SimplifyParts::memory},
-    {"ranges", &SimplifyParts::ranges},
-    {"thread-jumps", &SimplifyParts::thread_jumps},
+    {"value-numbering", &EnabledParts::value_numbering},
+    {"memory", &EnabledParts::memory},
+    {"ranges", &EnabledParts::ranges},
+    {"thread-jumps", &EnabledParts::thread_jumps},
 };
 
 }  // namespace
@@ -111,8 +111,8 @@ void PassRunner::verify_after(std::string_view culprit) const {
   std::abort();
 }
 
-SimplifyParts enabled_parts(const PipelineOptions& options) {
-  SimplifyParts enabled;
+EnabledParts enabled_parts(const PipelineOptions& options) {
+  EnabledParts enabled;
   for (const Part& part : parts) enabled.*part.enabled = !std::ranges::contains(options.disabled_passes, part.name);
   enabled.direct_calls = !std::ranges::contains(options.disabled_passes, "devirtualize");
   enabled.inlining = !std::ranges::contains(options.disabled_passes, "inline");

@@ -26,6 +26,6 @@ private:
   PipelineReport& report_;
 };
 
-SimplifyParts enabled_parts(const PipelineOptions& options);
+EnabledParts enabled_parts(const PipelineOptions& options);
 
 }  // namespace c0n::ir

@@ -1,4 +1,4 @@
-// The passes, one to a file. Each says whether it may have changed the function.
+// The passes, one or a family to a file. Each says whether it may have changed the function.
 #pragma once
 
 #include "ir/opt/context.h"

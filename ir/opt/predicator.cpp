@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "ir/access.h"
 #include "ir/edit.h"
 #include "ir/fold.h"
-#include "ir/opt/loop/shape.h"
 
 namespace c0n::ir {
 namespace {
@@ -27,9 +27,7 @@ bool can_predicate(const Function& function, const Diamond& diamond, bool calls)
       if (has_called ? instruction.op == Op::load || instruction.op == Op::check : calls && instruction.op == Op::store)
         return false;
       bool is_access = instruction.op == Op::load || instruction.op == Op::store;
-      if (is_access &&
-          (instruction.memory_class() == MemoryClass::runtime || function[instruction.inputs[0]].op == Op::address))
-        return false;
+      if (is_access && !is_plain_access(function, instruction)) return false;
       if (instruction.op == Op::load && (class_set(instruction.memory_class()) & written)) return false;
       if (instruction.op == Op::store) written |= class_set(instruction.memory_class());
       if (instruction.op == Op::phi) continue;

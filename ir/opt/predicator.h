@@ -1,5 +1,5 @@
-// Runs both arms of a branch. A store of the arm not taken goes to a spare word of the frame, and if a check of either
-// arm would fail, the branch as it was takes over before anything has changed.
+// Runs both arms of a branch. A store of the arm not taken goes to a spare word of the frame, or writes back what was
+// just loaded. If a check of either arm would fail, the branch as it was takes over before anything has changed.
 #pragma once
 
 #include "ir/builder.h"

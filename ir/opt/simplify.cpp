@@ -298,7 +298,7 @@ private:
 
   Context& context_;
   Function& function_;
-  const SimplifyParts& parts_;
+  const EnabledParts& parts_;
   const ControlFlow& flow_;
   Builder build_;
   Ranges ranges_;

@@ -26,7 +26,7 @@ Inputs input_that_is(const Function& function, Value value) {
   const Instruction& instruction = function[value];
   if (instruction.op == Op::parameter) return input_bit(instruction.subject, false);
   bool is_capture = instruction.op == Op::load && function[instruction.inputs[0]].op == Op::own_record;
-  return is_capture ? input_bit(uint32_t(instruction.offset / 8 - 1), true) : 0;
+  return is_capture ? input_bit(capture_number(instruction.offset), true) : 0;
 }
 
 bool hands_on_inputs(Op op) { return op == Op::call || op == Op::closure; }

@@ -26,9 +26,7 @@ bool give_variables_slots(Context& context) {
   if (shown.empty()) return false;
 
   Builder build(function);
-  Value first = function[Block::entry].first;
-  while (has(function[first].op, OpInfo::opener)) first = function[first].next;
-  build.move_before(first);
+  build.move_before(function.first_statement(Block::entry));
   build.set_location(function.location);
   function.variable_area = build.emit(
       {.op = Op::stack_object, .type = Type::ptr, .scale = uint32_t(slots.size()) * DebugVariable::slot_size});

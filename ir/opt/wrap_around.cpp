@@ -1,12 +1,14 @@
 // Guesses that `(a + b) % m` only wraps around, where a and b look like remainders by m themselves. One subtraction
-// then does, and the division moves to a cold block for the times when the guess is wrong. Needs:  valid SSA. A loop is
-// best vectorized first. Leaves: a phi in the place of each such remainder. Cost:   linear.
+// then does, and a cold block divides if the guess is wrong.
+// Needs:  valid SSA. A loop is best vectorized first.
+// Leaves: a phi in the place of each such remainder.
+// Cost:   linear.
 
 #include <bit>
 
+#include "ir/analysis/induction.h"
 #include "ir/edit.h"
 #include "ir/effects.h"
-#include "ir/opt/loop/shape.h"
 #include "ir/opt/passes.h"
 
 namespace c0n::ir {
@@ -14,6 +16,7 @@ namespace {
 
 constexpr int longest_way = 3;  // through sums, and through phis
 constexpr int64_t largest_step = 2;
+constexpr size_t most_guesses = 64;  // in one function, since each adds blocks
 
 class Guess {
 public:
@@ -111,21 +114,23 @@ void subtract_first(Function& function, Value remainder) {
 
 bool guess_wrap_arounds(Context& context) {
   Function& function = context.function;
-  std::vector<Value> chosen;
-  for (Value value : function.values())
-    if (is_remainder_of_sum(function, function[value])) chosen.push_back(value);
-  if (chosen.empty()) return false;
+  auto qualifies = [&](const Instruction& instruction) { return is_remainder_of_sum(function, instruction); };
+  if (std::ranges::none_of(function.instruction_table(), qualifies)) return false;
 
   Table<Value, ClassSet> stored_in(function.value_count());
   for (const Instruction& store : function.instruction_table())
     if (store.op == Op::store && store.block != Block::none)
       stored_in[store.inputs[2]] |= class_set(store.memory_class());
   const ControlFlow& flow = context.flow();
-  std::erase_if(chosen, [&](Value value) {
-    bool is_hot = flow.loop_depth(function[value].block) > 0 || context.program.summaries[context.id].hot;
-    return !is_hot || !Guess(function, flow, value, stored_in[value]).holds();
-  });
-  // Mostly last to first, so that splitting a block moves each instruction once.
+  std::vector<Value> chosen;
+  for (Block block : flow.nested_order()) {
+    if (!context.is_hot(block)) continue;
+    for (Value value : function.instructions(block))
+      if (chosen.size() < most_guesses && qualifies(function[value]) &&
+          Guess(function, flow, value, stored_in[value]).holds())
+        chosen.push_back(value);
+  }
+  // Last to first, so that splitting a block moves each instruction once.
   for (size_t number = chosen.size(); number-- > 0;) {
     context.remark(chosen[number], "the remainder is first tried as a subtraction");
     subtract_first(function, chosen[number]);

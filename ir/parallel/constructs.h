@@ -1,5 +1,5 @@
-// How the parallel constructs look in unoptimised SSA. `lower_parallel` turns them into calls of the scheduler before
-// any other pass runs, so only the front end and the proof see these forms.
+// How the parallel constructs look in unoptimised SSA. `lower-spawns` and `lower-parallel` turn them into calls of the
+// scheduler before any other pass runs, so only the front end and the proof see these forms.
 //
 // A loop's body is a closure over the iteration number, whose captures are the outside variables that it reads. It
 // assigns none: the front end refuses that. `for x in xs` is a loop over 0..\length(xs) that captures the array.

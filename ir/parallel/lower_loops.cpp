@@ -132,7 +132,7 @@ private:
   void hoist_captures(Function& chunk, Block body, Value record) {
     for (Value value : chunk.instructions(body)) {
       if (chunk[value].op != Op::load || chunk[value].inputs[0] != record) continue;
-      const Instruction& captured = function_[captures_[chunk[value].offset / 8 - 1]];
+      const Instruction& captured = function_[captures_[capture_number(chunk[value].offset)]];
       if (has(captured.op, OpInfo::floating))
         chunk.replace(value, chunk.intern(captured));
       else

@@ -102,7 +102,9 @@ private:
 
 bool copy_short_loops(Context& context) {
   bool changed = false;
-  for (Value construct : find_all(context.function, Op::parallel_for)) changed |= ShortCopy(context, construct).add();
+  auto constructs = find_all(context.function, Op::parallel_for);
+  // Last to first, so that splitting their block moves each instruction once.
+  for (size_t number = constructs.size(); number-- > 0;) changed |= ShortCopy(context, constructs[number]).add();
   return changed;
 }
 

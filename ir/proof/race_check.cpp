@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "ir/access.h"
 #include "ir/analysis/call_graph.h"
 #include "ir/parallel/scheduler.h"
 #include "ir/proof/runtime_calls.h"
@@ -39,7 +40,7 @@ public:
     for (FunctionId id : calls_.bottom_up()) instrument(id);
 
     Builder build(module_[module_.main]);
-    build.move_before(first_statement(build.function()));
+    build.move_before(build.function().first_statement(Block::entry));
     call_(build, symbol::race_start, Type::none,
           {build.string(module_.add_string(site_lines_)), build.i32(has_threads())});
   }
@@ -52,12 +53,6 @@ private:
     std::set<Value> totals;  // a reduction's variables are each thread's own
     std::vector<Value> accesses;
   };
-
-  static Value first_statement(const Function& function) {
-    Value value = function[Block::entry].first;
-    while (has(function[value].op, OpInfo::opener)) value = function[value].next;
-    return value;
-  }
 
   bool has_threads() const {
     for (FunctionId id : module_.functions())
@@ -114,7 +109,7 @@ private:
       const Function& inner = module_[function[closure].callee()];
       for (Value load : find_all(inner, Op::load))
         if (inner[inner[load].inputs[0]].op == Op::own_record &&
-            function.operands(closure)[proof::capture_number(inner[load].offset)] == array.value)
+            function.operands(closure)[capture_number(inner[load].offset)] == array.value)
           note_total_array({function[closure].callee(), load});
     }
   }
@@ -151,9 +146,7 @@ private:
     Value next = function[load].next;
     for (int steps = 0; steps < most_steps; ++steps, next = function[next].next) {
       const Instruction& later = function[next];
-      if (later.op == Op::store && later.subject == function[load].subject &&
-          later.inputs[0] == function[load].inputs[0] && later.inputs[1] == function[load].inputs[1])
-        return true;
+      if (later.op == Op::store && same_place(later, function[load])) return true;
       if (has(later.op, OpInfo::effect) && later.op != Op::store && later.op != Op::check) break;
     }
     return false;
@@ -195,7 +188,7 @@ private:
       call_(build, writes ? symbol::race_write : symbol::race_read, Type::none, {address, site(build)});
     }
     if (plan.is_loop_body) {
-      build.move_before(first_statement(function));
+      build.move_before(function.first_statement(Block::entry));
       call_(build, symbol::race_next, Type::none, {});
     }
     Value mark = Value::none;

@@ -16,8 +16,6 @@ struct Site {
   Value value = Value::none;
 };
 
-constexpr uint32_t capture_number(int32_t offset) { return offset / capture_offset(0) - 1; }
-
 // A parallel loop, and where it stands.
 struct Construct : Site {
   Construct(const Module& module, Site site);

@@ -11,7 +11,7 @@ public:
   Wording(const Module& module, const Construct& construct, const Terms& terms)
       : module_(module), construct_(construct), terms_(terms) {}
 
-  // What must hold, as a clause: "'A' and 'B' are different arrays".
+  // What must hold, as a clause: "'A' is not the same array as 'B'".
   std::string clause(const Requirement& requirement) const;
   // `supplier` is the call that passed the loop its function values, if one did.
   Diagnostic error(const Refusal& refusal, Site supplier) const;

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "object/bytes.h"
+#include "object/code.h"
 
 namespace c0n::object::macho {
 
@@ -164,6 +165,18 @@ private:
   Bytes rows_;
   Bytes names_{' ', '\0'};
   uint32_t local_ = 0, defined_ = 0, undefined_ = 0;
+};
+
+struct RelocationForm {
+  RelocationKind kind;
+  RelocationType type;
+  bool is_relative;
+};
+
+constexpr RelocationForm relocation_forms[] = {
+    {RelocationKind::address, pointer, false},         {RelocationKind::arm_call, branch26, true},
+    {RelocationKind::arm_page, page21, true},          {RelocationKind::arm_page_offset, page_offset12, false},
+    {RelocationKind::arm_slot_page, got_page21, true}, {RelocationKind::arm_slot_offset, got_page_offset12, false},
 };
 
 }  // namespace c0n::object::macho

@@ -25,7 +25,8 @@ void claim_failure() {
 Report::Report(Trace trace) : trace_(trace) {
   claim_failure();
   library_function_ = trace_.leave_libraries();
-  is_coloured_ = settings.is_fancy && isatty(2) != 0 && getenv("NO_COLOR") == nullptr;
+  const char* no_colour = getenv("NO_COLOR");
+  is_coloured_ = settings.is_fancy && isatty(2) != 0 && (no_colour == nullptr || *no_colour == 0);
   if (is_coloured_) message << "\033[1m";
   if (trace_.is_done())
     message << "c0n: ";

@@ -212,7 +212,7 @@ void Trace::return_to(CallSite call) {
 void Trace::search_stack(char* from) {
   constexpr size_t largest_foreign_stack = mebibyte;
   char* end = link_ != nullptr ? link_->boundary : top_;
-  if (from<end&& static_cast<size_t>(end - from)> largest_foreign_stack) end = from + largest_foreign_stack;
+  if (end > from && static_cast<size_t>(end - from) > largest_foreign_stack) end = from + largest_foreign_stack;
   for (char* place = from; place < end; place += sizeof(uintptr_t)) {
     uintptr_t word = without_signature(*reinterpret_cast<uintptr_t*>(place));
     if (find_call(word) == nullptr) continue;

@@ -15,7 +15,7 @@ extern SpinLock heap_lock;
 extern "C" void* c0n_alloc_slow(uint32_t run_index);
 void* allocate_large(size_t bytes, bool has_pointers, bool must_clear);
 
-// Zeroed memory, aligned to 8. When there is none left, the program fails.
+// Memory aligned to 8, and zeroed unless `must_clear` is false. When there is none left, the program fails.
 [[gnu::always_inline]] inline void* allocate(size_t bytes, bool has_pointers, bool must_clear = true) {
   if (bytes > largest_small_object) return allocate_large(bytes, has_pointers, must_clear);
   uint32_t index = size_classes.run_for(bytes, has_pointers);

@@ -149,6 +149,16 @@ String c0n_string_from_array(const char* array) {
 }
 
 String c0n_format_int(String conversion, int32_t value) { return format_value(conversion, value); }
+
+String c0n_format_printed_char(String conversion, int32_t character) {
+  if (character != 0) return format_value(conversion, character);
+  String shape = format_value(conversion, int32_t{'.'});
+  char* bytes = allocate_string(shape.size());
+  for (size_t at = 0; at < static_cast<size_t>(shape.size()); ++at)
+    bytes[at] = shape.bytes[at] == '.' ? '\0' : shape.bytes[at];
+  return {bytes};
+}
+
 String c0n_format_long(String conversion, int64_t value) { return format_value(conversion, value); }
 String c0n_format_double(String conversion, double value) {
   // Processors differ in the sign that they give a NaN, and programs must not.

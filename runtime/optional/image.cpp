@@ -7,7 +7,6 @@ using namespace c0n::runtime;  // stb calls libc's functions by their plain name
 extern "C" {
 #pragma GCC visibility push(default)
 void* malloc(size_t size);
-void* realloc(void* memory, size_t size);
 void* memmove(void* to, const void* from, size_t size);
 #pragma GCC visibility pop
 }

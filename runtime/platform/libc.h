@@ -70,7 +70,6 @@ int pthread_mutex_unlock(PthreadObject* mutex);
 int pthread_cond_init(PthreadObject* condition, const void* attributes);
 int pthread_cond_wait(PthreadObject* condition, PthreadObject* mutex);
 int pthread_cond_signal(PthreadObject* condition);
-int pthread_cond_broadcast(PthreadObject* condition);
 
 #pragma GCC visibility pop
 }

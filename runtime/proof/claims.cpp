@@ -23,8 +23,8 @@ struct Claims {
 
 namespace {
 
-// Objects share a bit only if they are 4 GB apart. Pages that no bit is set in take no memory.
-constexpr size_t bytes_per_bit = 16;
+// Objects share a bit only if they are 2 GB apart. Pages that no bit is set in take no memory.
+constexpr size_t bytes_per_bit = 8;
 constexpr size_t word_count = size_t{1} << 22;
 
 // Stands in for a table that could not be made. Nothing changes it.

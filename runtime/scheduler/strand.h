@@ -11,7 +11,7 @@ struct Strand {
   enum class Role : uint8_t {
     outsider,  // the program made it; its own constructs run on it alone
     worker,    // the main thread is worker 0
-    lookout,   // see spawns.cpp
+    lookout,   // see lookout.h
   };
 
   // These are fixed before other threads can find the strand.

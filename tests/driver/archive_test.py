@@ -62,6 +62,10 @@ class Archives(ScratchTest):
         self.refused("twice.c0:1:", "twice.o0", "main.c0")
         self.assertEqual(self.c0n("-x", "twice.o1", "main.c0"), "42\n")
 
+    def test_a_source_of_the_same_name_is_not_skipped(self):
+        self.write("main.o0", archive(("main.c0", LIBRARY)))
+        self.refused("'main.c0' and the archive of that name cannot both be inputs", "main.o0", "main.c0")
+
     def test_bad_archives(self):
         huge = tarfile.TarInfo("huge.c0")
         huge.size = 1 << 32

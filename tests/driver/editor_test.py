@@ -78,6 +78,12 @@ class ServerTest(ScratchTest):
     def completions(self, marked, **more):
         return [item["label"] for item in self.ask("completion", marked, **more)]
 
+    def test_a_race_is_shown_without_main(self):
+        self.start()
+        shown = self.edit("part.c0n", "fn shift(A: int[]) { parallel for k in 1..9 { A[k] = A[k - 1]; } }\n")
+        self.assertEqual(len(shown["part.c0n"]), 1)
+        self.assertEqual(self.edit("part.c0n", "fn clear(A: int[]) { parallel for k in 1..9 { A[k] = 0; } }\n"), {"part.c0n": []})
+
     def test_life_cycle(self):
         self.assertTrue(self.start("--stdio")["capabilities"]["hoverProvider"])
         for method, code in (("textDocument/rename", -32601), ("textDocument/hover", -32602)):

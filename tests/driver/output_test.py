@@ -36,6 +36,8 @@ class Output(ScratchTest):
             self.refused(f"the output '{output}' would overwrite the input 'hello.c0'", "hello.c0", "-o", output)
             self.refused("would overwrite the input 'hello.c0'", "user.c0", "--emit=ir", "-o", output)
         self.refused("the output 'other.c1' would overwrite a source file", "hello.c0", "-o", "other.c1")
+        self.write("LOUD.C0", "precious")
+        self.refused("the output 'LOUD.C0' would overwrite a source file", "hello.c0", "-o", "LOUD.C0")
         self.assertEqual((self.read("hello.c0").decode(), self.read("other.c1")), (HELLO, b"precious"))
 
     def test_a_link_is_followed(self):

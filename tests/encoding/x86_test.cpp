@@ -180,7 +180,7 @@ void add_implicit_forms(Forms& forms) {
     encoder.emit(size == 4 ? cdq : cqo, high, low);
     forms.expect(size == 4 ? "cdq" : "cqo");
     for (const Argument& source : {other, place}) {
-      for (Mnemonic mnemonic : {mul, imul, idiv}) {
+      for (Mnemonic mnemonic : {imul, idiv}) {
         encoder.emit(mnemonic, high, low, source);
         forms.expect(std::string(names[size_t(mnemonic)].plain) + ' ' + spelled(source));
       }

@@ -10,6 +10,7 @@
 #include "ir/analysis/side_effects.h"
 #include "ir/edit.h"
 
+#include "ir/access.h"
 #include "ir/opt/loop/contents.h"
 #include "ir/opt/loop/linear.h"
 #include "ir/opt/passes.h"
@@ -36,8 +37,7 @@ public:
         written_twice_ |= written_ & effects.writes;
         written_ |= effects.writes;
         bool is_access = instruction.op == Op::load || instruction.op == Op::store;
-        if (is_access && view_.is_invariant(instruction.inputs[0]) &&
-            instruction.memory_class() != MemoryClass::runtime && function_[instruction.inputs[0]].op != Op::address &&
+        if (is_access && view_.is_invariant(instruction.inputs[0]) && is_plain_access(function_, instruction) &&
             !(effects.reads & written_))
           (instruction.op == Op::load ? early_loads_ : stores_).push_back(value);
       }

@@ -3,6 +3,7 @@
 // Leaves: only flags changed.
 // Cost:   linear.
 
+#include "ir/access.h"
 #include "ir/opt/loop/shape.h"
 #include "ir/opt/passes.h"
 
@@ -18,7 +19,7 @@ bool fills_its_array(const LoopView& view, const CountedLoop& counted, const Ins
   const Function& function = view.function;
   if (store.op != Op::store || store.inputs[1] != counted.counter.phi) return false;
   const Instruction& array = function[store.inputs[0]];
-  uint32_t size = store.has_flag(Instruction::byte) ? 1 : size_of(function[store.inputs[2]].type);
+  uint32_t size = element_size(function, store);
   // The collector would read an array of pointers too early.
   return array.op == Op::allocate_array && !array.has_flag(Instruction::pointers) && array.scale == size &&
          array.inputs[0] == counted.limit && view.is_invariant(store.inputs[0]);

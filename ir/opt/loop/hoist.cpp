@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "ir/access.h"
 #include "ir/analysis/non_null.h"
 #include "ir/analysis/side_effects.h"
 #include "ir/fold.h"
@@ -67,7 +68,7 @@ private:
                                 [&](Value operand) { return flow_.contains(loop, function_[operand].block); });
   }
 
-  bool is_safe_before(const Loop& loop, Value value, bool certain) const {
+  bool is_safe_before(const Loop& loop, Value value, bool certain) {
     const Instruction& instruction = function_[value];
     switch (instruction.op) {
       case Op::load:
@@ -77,7 +78,10 @@ private:
       case Op::check_divide: return certain;
       case Op::call:
         return certain && instruction.type != Type::ptr && effects_of(module_, instruction).changes_nothing();
-      case Op::pin: return loop.innermost && !tests_function_values(loop);
+      case Op::pin:
+        if (!loop.innermost) return false;
+        if (std::exchange(pinned_loop_, &loop) != &loop) may_move_pins_ = !tests_function_values(loop);
+        return may_move_pins_;
       default: return can_speculate(function_, instruction) || (certain && has(instruction.op, OpInfo::guarded));
     }
   }
@@ -97,9 +101,7 @@ private:
     if (primed_loop_ != &loop) collect_stores(loop);
     Instruction wanted = function_[load];
     for (uint32_t number = 0; number < stores_.size(); ++number) {
-      const Instruction& store = function_[stores_[number]];
-      if (store.subject != wanted.subject || store.inputs[0] != wanted.inputs[0] || store.inputs[1] != wanted.inputs[1])
-        continue;
+      if (!same_place(function_[stores_[number]], wanted)) continue;
       function_.insert(function_.create(wanted), loop.preheader, function_[loop.preheader].last);
       stores_.swap_remove(number);
       changed_ = true;
@@ -121,6 +123,8 @@ private:
   const ControlFlow& flow_;
   Table<LoopId, ClassSet> writes_;
   NonNull non_null_;
+  const Loop* pinned_loop_ = nullptr;
+  bool may_move_pins_ = false;  // out of that loop
   const Loop* primed_loop_ = nullptr;
   SmallVector<Value, 8> stores_;
   bool changed_ = false;

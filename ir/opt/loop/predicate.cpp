@@ -4,6 +4,7 @@
 // Leaves: tests that `simplify` can often decide.
 // Cost:   linear.
 
+#include "ir/access.h"
 #include "ir/edit.h"
 #include "ir/fold.h"
 #include "ir/opt/loop/shape.h"

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "ir/access.h"
 #include "ir/edit.h"
 #include "ir/opt/diamond.h"
 #include "ir/opt/loop/contents.h"
@@ -68,9 +69,7 @@ private:
   bool try_place(Value store) {
     store_ = function_[store];
     auto is_plain = [&](const Instruction& access) {
-      Op base = function_[access.inputs[0]].op;
-      return view_.is_invariant(access.inputs[0]) && base != Op::address &&
-             access.memory_class() != MemoryClass::runtime;
+      return view_.is_invariant(access.inputs[0]) && is_plain_access(function_, access);
     };
     if (store_.op != Op::store || !is_plain(store_) || !view_.is_invariant(store_.inputs[1])) return false;
     neighbours_.clear();

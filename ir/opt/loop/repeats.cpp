@@ -82,9 +82,10 @@ std::vector<Repeat> RepeatFinder::walk(std::span<const Block> blocks) {
     if (id != loop_) {
       Repeat repeat{.around = loop_, .loop = id};
       if (!collect_keys(repeat, flow_[id])) continue;
-      for (Block member : flow_.blocks(flow_[id]))
-        for (Value value : function_.instructions(member))
-          record(value, made_up(value, repeat.keys.empty() ? Pace::fixed : Pace::steady));
+      // Its results must not become keys, since they are not made when it is skipped.
+      if (repeat.keys.empty())
+        for (Block member : flow_.blocks(flow_[id]))
+          for (Value value : function_.instructions(member)) record(value, made_up(value, Pace::fixed));
       repeats.push_back(std::move(repeat));
       continue;
     }

@@ -1,7 +1,6 @@
 #include "ir/opt/loop/shape.h"
 
 #include "ir/edit.h"
-#include "ir/fold.h"
 
 namespace c0n::ir {
 
@@ -66,19 +65,6 @@ Guards::Guards(const LoopView& view, Block preheader)
   build_.speak_for(view.function[view.loop.header].last);
   way_in_ = split_before(view.function, view.function[preheader].last);
   build_.move_to_end(preheader);
-}
-
-void continue_if(Builder& build, Condition condition, Value a, Value b, Block otherwise) {
-  if (decide(build.function(), condition, a, b) == true) return;
-  Block next = build.function().add_block();
-  build.branch(condition, a, b, next, otherwise);
-  build.move_to_end(next);
-}
-
-void continue_if_readable(Builder& build, const Instruction& load, Block otherwise) {
-  Place place = place_of(load);
-  if (place.scale == 0) return continue_if(build, Condition::ne, place.base, build.null(), otherwise);
-  continue_if(build, Condition::ult, place.index, build.length(place.base), otherwise);
 }
 
 void Guards::enter_copy_otherwise(Cloner& cloner) {

@@ -6,6 +6,7 @@
 #include "ir/analysis/induction.h"
 #include "ir/builder.h"
 #include "ir/clone.h"
+#include "ir/edit.h"
 
 namespace c0n::ir {
 
@@ -39,10 +40,6 @@ void close_loops(std::span<const LoopView> loops);
 
 // Whether the first test of the header passes, as 0 or 1.
 Value is_entered(Builder& build, const CountedLoop& counted);
-
-// End the builder's block with a test, and go on in a new one.
-void continue_if(Builder& build, Condition condition, Value a, Value b, Block otherwise);
-void continue_if_readable(Builder& build, const Instruction& load, Block otherwise);
 
 // A chain of tests in front of a loop. Each failed one leads to the same block.
 class Guards {

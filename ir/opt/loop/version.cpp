@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "ir/access.h"
 #include "ir/analysis/non_null.h"
 #include "ir/analysis/side_effects.h"
 #include "ir/clone.h"
@@ -138,8 +139,7 @@ private:
       case Op::div:
       case Op::rem: return always || can_speculate(function_, instruction);
       case Op::load:
-        if (instruction.memory_class() == MemoryClass::runtime || function_[instruction.inputs[0]].op == Op::address)
-          return false;
+        if (!is_plain_access(function_, instruction)) return false;
         if (!likely_to_pass && !non_null_.can_load(instruction, view.loop.preheader)) return false;
         return !(class_set(instruction.memory_class()) & writes_[flow_.loop_of(view.loop.header)]) ||
                (always && keep_apart(view, plan, instruction));

@@ -1,10 +1,11 @@
-// Finds the shape of each value, and what the loop carries from one iteration to the next.
+// Finds the shape of each value.
 #include "ir/opt/vector/plan.h"
 
 #include <algorithm>
 
 #include "ir/evaluate.h"
 #include "ir/fold.h"
+#include "ir/opt/vector/planner.h"
 
 namespace c0n::ir {
 namespace {
@@ -14,17 +15,13 @@ constexpr uint32_t largest_loop = 200;
 constexpr uint32_t deepest_nest = 2;  // below the loop itself
 constexpr int most_sweeps = 4;
 constexpr int most_terms = 16;
-constexpr uint32_t most_choices = 24;
-constexpr int longest_generator = 16;
 constexpr int longest_handover = 4;  // in phis
 constexpr size_t widest_handover = 4;
 constexpr int64_t largest_stride = 1 << 20;
 constexpr int64_t widest_spacing = 4;
 
 constexpr Shape uniform{Shape::uniform, 0};
-constexpr Shape varying{Shape::varying, 0};
 
-constexpr const char* carries_a_value = "an iteration needs a value from the one before";
 constexpr const char* is_too_large = "it is too large";
 constexpr const char* has_no_vector_form = "one of its operations has no vector form";
 constexpr const char* jumps_about = "it does not go through an array one element after another";
@@ -52,425 +49,217 @@ bool has_vector_form(const Target& target, const Function& function, const Instr
   }
 }
 
-// If the value is chosen from among a few constants and truth values.
-std::optional<Interval> span_of_choices(const Function& function, Value value) {
-  SmallVector<Value, most_choices> seen;
-  seen.push_back(value);
-  std::optional<Interval> span;
-  for (uint32_t next = 0; next < seen.size(); ++next) {
-    const Instruction& choice = function[seen[next]];
-    if (choice.op == Op::constant || choice.op == Op::compare) {
-      Interval own = choice.op == Op::compare ? Interval{0, 1} : Interval{choice.bits(), choice.bits()};
-      span = span.value_or(own).joined(own);
-      continue;
-    }
-    if (choice.op != Op::phi && choice.op != Op::select) return std::nullopt;
-    for (Value operand : function.operands(seen[next]).subspan(choice.op == Op::select)) {
-      if (seen.size() == most_choices) return std::nullopt;
-      if (!seen.contains(function.resolve(operand))) seen.push_back(function.resolve(operand));
-    }
-  }
-  return span;
-}
-
 Shape joined(Shape a, Shape b) {
   if (a.is_uniform() && b.is_uniform()) return uniform;
   return a.form == Shape::linear && b.form == Shape::linear && a.stride == b.stride ? Shape{a.form, 0, a.stride}
-                                                                                    : varying;
+                                                                                    : Shape{Shape::varying, 0};
 }
 
-class Planner {
-public:
-  Planner(const LoopView& view, const Target& target, VectorPlan& plan)
-      : view_(view), function_(view.function), flow_(view.flow), target_(target), plan_(plan) {}
-
-  const char* run() {
-    auto counted = as_counted(function_, flow_, view_.loop);
-    if (counted && (function_[counted->limit].type != Type::i32 || !view_.is_invariant(counted->limit)))
-      counted.reset();
-    bool counts = false;
-    bool resumes = false;
-    for (Value phi : function_.phis(view_.loop.header)) {
-      if (!as_counter(phi)) continue;
-      counts = true;
-      resumes |= view_.loop.depth > 1 && is_where_a_loop_stopped(view_.start_of(phi), longest_handover);
-    }
-    if (!counts) return "it does not count";
-    plan_ = {.counted = counted, .masks_accesses = target_.masked_access, .slots = std::move(plan_.slots)};
-    if (const char* reason = survey()) return reason;
-    const char* reason = settle_shapes();
-    if (reason == carries_a_value && hold_records()) reason = settle_shapes();
-    if (!reason && resumes && plan_.ends_early)
-      return "it goes on where another scan stopped, so its runs are probably short";
-    return reason;
-  }
-
-private:
-  VectorPlan::Row& row(Value value) { return plan_.rows[plan_.slots[value]]; }
-  InnerLoop* inner_loop_of(Block block) { return plan_.inner_loop_of(view_, block); }
-
-  std::optional<Induction> as_counter(Value phi) const {
-    return function_[phi].type == Type::i32 ? as_induction(function_, flow_, view_.loop, phi) : std::nullopt;
-  }
-
-  bool is_where_a_loop_stopped(Value position, int steps) const {
-    Value phi = as_sum(function_, position).base;
-    if (steps == 0 || phi == Value::none || function_[phi].op != Op::phi) return false;
-    Block block = function_[phi].block;
-    if (flow_.is_header(block)) {
-      const Loop& home = flow_[flow_.loop_of(block)];
-      if (&home == &view_.loop || !flow_.contains(home, view_.loop.header)) return true;
-      if (as_induction(function_, flow_, home, phi)) return false;
-    }
-    return function_.operands(phi).size() <= widest_handover &&
-           std::ranges::any_of(function_.operands(phi),
-                               [&](Value before) { return is_where_a_loop_stopped(before, steps - 1); });
-  }
-
-  // Low bits depend on no higher ones, so only the last mask matters if it is the narrowest.
-  std::optional<Generator> as_generator(Value phi, Value value, int steps, uint32_t needed = 0) const {
-    if (value == phi) return Generator{phi};
-    const Instruction& step = function_[value];
-    Op op = step.op;
-    if (steps == 0 || step.type != Type::i32 || (op != Op::add && op != Op::mul && op != Op::bit_and) ||
-        !function_.is_constant(step.inputs[1]))
-      return std::nullopt;
-    auto number = uint32_t(function_[step.inputs[1]].bits());
-    if (needed == 0) needed = op == Op::bit_and ? number : UINT32_MAX;
-    if ((needed & (needed + 1)) != 0 || (op == Op::bit_and && (number & needed) != needed)) return std::nullopt;
-    auto before = as_generator(phi, step.inputs[0], steps - 1, needed);
-    if (!before) return std::nullopt;
-    uint32_t factor = op == Op::mul ? number : 1;
-    return Generator{phi, before->factor * factor, before->addend * factor + (op == Op::add ? number : 0), needed};
-  }
-
-  const char* survey() {
-    if (plan_.slots.size() < function_.value_count()) plan_.slots.resize(function_.value_count());
-    for (Block block : view_.blocks()) {
-      const Loop& home = flow_[flow_.loop_of(block)];
-      if (home.depth > view_.loop.depth + deepest_nest || !home.is_canonical()) return is_too_large;
-      if (block == home.header && &home != &view_.loop) plan_.inner_loops.push_back({flow_.loop_of(block)});
-      for (Value value : function_.instructions(block)) {
-        const Instruction& instruction = function_[value];
-        if (has(instruction.op, OpInfo::calls)) return "it makes a call";
-        if (has(instruction.op, OpInfo::fresh) || instruction.op == Op::allocate_array) return "it allocates";
-        if (is_vector(instruction.type) || has(instruction.op, OpInfo::barrier)) return has_no_vector_form;
-        if (instruction.op == Op::store) written_ |= class_set(instruction.memory_class());
-        plan_.has_checks |= instruction.op == Op::check || instruction.op == Op::check_divide;
-        plan_.slots[value] = size_;
-        if (++size_ > largest_loop) return is_too_large;
-      }
-      for (Block successor : function_[block].successors) {
-        if (!flow_.contains(view_.loop, successor)) {
-          bool fails = function_.terminator(successor).op == Op::unreachable;
-          if (!plan_.is_count_test(view_, block)) (fails ? plan_.has_checks : plan_.ends_early) = true;
-        } else if (!flow_.contains(home, successor)) {
-          if (flow_.loop_of(successor) != home.parent) return is_too_large;
-          inner_loop_of(block)->exits.push_back(block);
-        }
-      }
-    }
-    return nullptr;
-  }
-
-  // Inner loops are first taken to be uniform, until their back edges and exits show otherwise.
-  const char* settle_shapes() {
-    plan_.rows.assign(size_, {});
-    for (sweep_ = 0; sweep_ < most_sweeps; ++sweep_) {
-      settled_ = sweep_ > 0 || plan_.inner_loops.empty();
-      plan_.counters.clear();
-      plan_.generators.clear();
-      plan_.delayed.clear();
-      plan_.reductions.clear();
-      plan_.accesses.clear();
-      for (InnerLoop& inner : plan_.inner_loops) inner.kept.clear();
-      for (Block block : view_.blocks())
-        for (Value value : function_.instructions(block))
-          if (const char* reason = plan_value(value)) return reason;
-      for (Value phi : function_.phis(view_.loop.header)) shape_at(view_.next_of(phi), view_.loop.latch);
-      if (settled_) return close_reductions();
-    }
-    return is_too_large;
-  }
-
-  Shape shape_at(Value operand, Block user) {
-    Shape shape = plan_.shape_at(view_, operand, user);
-    InnerLoop* home = shape.form == Shape::varying ? inner_loop_of(function_[operand].block) : nullptr;
-    if (home && home->diverges && !flow_.contains(flow_[home->id], user) && !home->kept.contains(operand))
-      home->kept.push_back(operand);
-    return shape;
-  }
-
-  const char* plan_value(Value value) {
-    const Instruction& instruction = function_[value];
-    if (instruction.op == Op::phi && instruction.block == view_.loop.header) return plan_carried(value);
-    Shape shape = shape_of(value);
-    settled_ &= std::exchange(row(value).shape, shape) == shape || plan_.inner_loops.empty();
-    if (instruction.op == Op::jump) return nullptr;
-    if (instruction.op == Op::branch)
-      if (const char* reason = plan_exit(instruction.block, shape)) return reason;
-
-    bool is_access = instruction.op == Op::load || instruction.op == Op::store;
-    if (shape.form != Shape::varying) {
-      if (instruction.op == Op::load && shape.form != Shape::invariant) plan_.accesses.push_back(value);
-      if (instruction.op == Op::store) return "each iteration stores to the same place";
-      bool can_run_ahead = has(instruction.op, OpInfo::pure) || has_vector_form(target_, function_, instruction) ||
-                           instruction.op == Op::check_divide || instruction.op == Op::div || instruction.op == Op::rem;
-      return can_run_ahead && !(is_access && is_special(instruction)) ? nullptr : has_no_vector_form;
-    }
-    if (instruction.op == Op::length && row(instruction.inputs[0]).reduction == 0) return plan_gather(value);
-    if (!has_vector_form(target_, function_, instruction)) return has_no_vector_form;
-    for (Value operand : function_.operands(value))
-      if (!view_.is_invariant(operand) && row(operand).reduction != 0) return plan_step(value);
-    return is_access ? plan_access(value) : nullptr;
-  }
-
-  bool is_special(const Instruction& access) const {
-    return access.memory_class() == MemoryClass::runtime || function_[access.inputs[0]].op == Op::address;
-  }
-
-  // Whether each iteration makes the next value before it uses this one.
-  bool is_delayed(Value phi) {
-    Value next = view_.next_of(phi);
-    Block home = function_[next].block;
-    if (!is_integer(function_[phi].type) || view_.is_invariant(next) || function_[next].op == Op::phi ||
-        inner_loop_of(home) || !view_.runs_every_iteration(home))
-      return false;
-    for (Block block : view_.blocks()) {
-      for (Value value : function_.instructions(block)) {
-        if (std::ranges::contains(function_.operands(value), phi)) return false;
-        if (value == next) return true;
-      }
-    }
-    return false;
-  }
-
-  const char* plan_carried(Value phi) {
-    if (std::ranges::contains(plan_.held, phi)) return nullptr;
-    if (auto counter = as_counter(phi)) {
-      plan_.counters.push_back(*counter);
-      row(phi).shape = {Shape::linear, 1, int32_t(counter->step)};
-      return nullptr;
-    }
-    if (auto generator = as_generator(phi, view_.next_of(phi), longest_generator);
-        generator && generator->factor != 1) {
-      plan_.generators.push_back(*generator);
-      row(phi) = {varying};
-      return nullptr;
-    }
-    if (is_delayed(phi)) {
-      plan_.delayed.push_back(phi);
-      row(phi) = {varying};
-      return nullptr;
-    }
-    plan_.reductions.push_back({phi});
-    row(phi) = {varying, uint32_t(plan_.reductions.size()), 1};
-    return is_integer(function_[phi].type) ? nullptr : carries_a_value;
-  }
-
-  Shape shape_of(Value value) {
-    const Instruction& instruction = function_[value];
-    Block block = instruction.block;
-    if (instruction.op == Op::phi && flow_.is_header(block)) {
-      LoopView inner{view_.function, flow_, flow_[flow_.loop_of(block)]};
-      Shape first = shape_at(inner.start_of(value), block);
-      return joined(first, sweep_ == 0 ? first : shape_at(inner.next_of(value), block));
-    }
-    SmallVector<Shape, 4> operands;
-    Shape::Form form = Shape::invariant;
-    for (Value operand : function_.operands(value)) {
-      operands.push_back(shape_at(operand, block));
-      form = std::max(form, operands.back().form);
-    }
-    if (instruction.op == Op::phi) return varying;
-    if (form == Shape::linear && instruction.type == Type::i32 && operands.size() == 2)
-      return linear_shape(instruction, operands[0], operands[1]);
-    if (form >= Shape::linear) return varying;
-    bool rereads = instruction.op == Op::load && (class_set(instruction.memory_class()) & written_);
-    return form == Shape::uniform || rereads ? uniform : Shape();
-  }
-
-  Shape linear_shape(const Instruction& instruction, Shape a, Shape b) {
-    Op op = instruction.op;
-    if (op == Op::rem && a.stride == 1 && plan_.counted && instruction.inputs[1] == plan_.counted->limit) {
-      plan_.wraps_around = true;
-      return {Shape::linear, 0, 1};
-    }
-    auto right = op == Op::add || op == Op::sub          ? std::optional<int64_t>(b.stride)
-                 : op == Op::mul || op == Op::shift_left ? function_.constant_bits(instruction.inputs[1])
-                                                         : std::nullopt;
-    if (!right) return varying;
-    int64_t stride = *evaluate_binary(op, Type::i32, a.stride, *right);
-    if (std::abs(stride) > largest_stride) return varying;
-    int terms = a.terms == 0 || b.terms == 0 || a.terms + b.terms > most_terms ? 0 : a.terms + b.terms;
-    return stride == 0 ? uniform : Shape{Shape::linear, uint8_t(terms), int32_t(stride)};
-  }
-
-  const char* plan_exit(Block block, Shape test) {
-    InnerLoop* inner = inner_loop_of(block);
-    if (!inner || !inner->exits.contains(block)) return nullptr;
-    if (!inner->diverges && (!test.is_uniform() || inner->exits.size() != 1 || !plan_.is_full(view_, block))) {
-      inner->diverges = true;
-      settled_ = false;
-    }
-    const Instruction& branch = function_.terminator(block);
-    bool leaves_if_true = !flow_.contains(flow_[inner->id], function_[block].successors[0]);
-    // Searches take such different times that most lanes would idle.
-    if (!test.is_uniform() && inner->exits.size() > 1 &&
-        branch.condition == (leaves_if_true ? Condition::eq : Condition::ne) &&
-        function_[branch.inputs[0]].op != Op::bit_and)
-      return "an inner loop searches";
-    return inner->diverges && !flow_[inner->id].innermost ? is_too_large : nullptr;
-  }
-
-  const char* plan_access(Value value) {
-    const Instruction& access = function_[value];
-    uint32_t size = element_size(function_, access);
-    Shape base = shape_at(access.inputs[0], access.block);
-    Shape index = shape_at(access.inputs[1], access.block);
-    if (is_special(access)) return jumps_about;
-    int64_t step = int64_t(index.stride) * access.scale;
-    bool is_in_reach = step != 0 && step % size == 0 && step >= -int64_t(size) && step <= widest_spacing * size;
-    if (!base.is_uniform() || !is_in_reach) {
-      bool may_change = !base.is_uniform() && (class_set(access.memory_class()) & written_);
-      // A byte comes with the three before it, which only an array is sure to have.
-      if (access.op == Op::store || may_change || (size == 1 && access.scale == 0)) return jumps_about;
-      plan_.accesses.push_back(value);
-      return plan_gather(value);
-    }
-    if (access.op == Op::store && (base.form != Shape::invariant || index.terms == 0)) return jumps_about;
-    int32_t direction = step > 0 ? 1 : -1;
-    if (access.op == Op::store && std::exchange(store_direction_, direction) == -direction)
-      return "it stores in both directions";
-    if (access.op == Op::store || plan_.direction == 0) plan_.direction = direction;
-    plan_.accesses.push_back(value);
-    return nullptr;
-  }
-
-  const char* plan_gather(Value value) {
-    plan_.has_gathers = row(value).is_gathered = true;
-    return target_.masked_access && !plan_.ends_early && !inner_loop_of(function_[value].block) ? nullptr : jumps_about;
-  }
-
-  const char* plan_step(Value value) {
-    const Instruction& instruction = function_[value];
-    auto operands = function_.operands(value);
-    auto step_of = [&](Value operand) { return view_.is_invariant(operand) ? VectorPlan::Row() : row(operand); };
-    VectorPlan::Row& step = row(value);
-    if (instruction.op == Op::select || instruction.op == Op::phi) {
-      if (instruction.op == Op::select && step_of(operands[0]).reduction != 0) return carries_a_value;
-      if (sweep_ == 0 && instruction.op == Op::phi && flow_.is_header(instruction.block))
-        operands = operands.subspan(
-            function_[instruction.block].predecessors[0] == flow_[flow_.loop_of(instruction.block)].latch, 1);
-      operands = operands.subspan(instruction.op == Op::select);
-      step = step_of(*std::ranges::max_element(operands, {}, [&](Value choice) { return step_of(choice).reduction; }));
-      for (Value choice : operands) {
-        if (step_of(choice).reduction == step.reduction && step_of(choice).factor == step.factor) continue;
-        Value before = std::exchange(plan_.reductions[step.reduction - 1].assigned, choice);
-        if (step_of(choice).reduction != 0 || (before != Value::none && before != choice)) return carries_a_value;
-      }
-      return nullptr;
-    }
-    if (operands.size() != 2 || !is_integer(instruction.type)) return carries_a_value;
-
-    VectorPlan::Row a = step_of(operands[0]);
-    VectorPlan::Row b = step_of(operands[1]);
-    step = a.reduction != 0 ? a : b;
-    if (b.reduction != 0 && b.reduction != step.reduction) return carries_a_value;
-    Op op = instruction.op;
-    auto constant = function_.constant_bits(operands[1]);
-    if (op == Op::add || op == Op::sub || (constant && (op == Op::mul || op == Op::shift_left))) {
-      step.factor =
-          *evaluate_binary(op, instruction.type, a.factor, op == Op::add || op == Op::sub ? b.factor : *constant);
-      op = Op::add;
-    } else if (!identity_of(op, instruction.type) || a.reduction == b.reduction) {
-      return carries_a_value;
-    }
-    LaneReduction& reduction = plan_.reductions[step.reduction - 1];
-    if (reduction.op == Op::phi) reduction.op = op;
-    return reduction.op == op ? nullptr : carries_a_value;
-  }
-
-  // Setting a flag, or noting the latest place, is a maximum or a minimum. Gives `phi` if it is neither.
-  Op op_that_assigns(const LaneReduction& reduction) const {
-    const auto& counted = plan_.counted;
-    bool is_counter = counted && counted->counter.phi == reduction.assigned && counted->rises() &&
-                      counted->addend == 0 && counted->stay != Condition::ne;
-    auto first = function_.constant_bits(is_counter ? counted->counter.start : reduction.assigned);
-    auto before = span_of_choices(function_, view_.start_of(reduction.phi));
-    if (!first || !before || function_[reduction.phi].type != Type::i32) return Op::phi;
-    return before->high <= *first ? Op::max : before->low >= *first && !is_counter ? Op::min : Op::phi;
-  }
-
-  const char* close_reductions() {
-    for (Value phi : plan_.delayed)
-      if (const VectorPlan::Row& next = row(view_.next_of(phi)); next.reduction != 0 || next.shape != varying)
-        return carries_a_value;
-    for (LaneReduction& reduction : plan_.reductions) {
-      Value next = view_.next_of(reduction.phi);
-      if (reduction.assigned != Value::none) {
-        if (reduction.op != Op::phi) return carries_a_value;
-        reduction.op = op_that_assigns(reduction);
-      }
-      if (view_.is_invariant(next) || row(next).reduction != row(reduction.phi).reduction || reduction.op == Op::phi)
-        return carries_a_value;
-      reduction.factor = row(next).factor;
-      if (function_[next].type != Type::i32 && (reduction.factor != 1 || reduction.op == Op::mul))
-        return carries_a_value;
-    }
-    return nullptr;
-  }
-
-  // Whether the value is either the phi or something made without it.
-  bool keeps_or_replaces(Value value, Value phi, int depth, bool& keeps) const {
-    if (value == phi) return keeps = true;
-    if (view_.is_invariant(value) || (function_[value].op == Op::phi && flow_.is_header(function_[value].block)))
-      return true;
-    Op op = function_[value].op;
-    bool chooses = depth > 0 && (op == Op::phi || op == Op::select || op == Op::min || op == Op::max);
-    for (Value operand : function_.operands(value).subspan(op == Op::select))
-      if (chooses ? !keeps_or_replaces(operand, phi, depth - 1, keeps) : operand == phi) return false;
-    return true;
-  }
-
-  // The best so far is compared with each candidate, itself or as the element that it indexes.
-  bool is_record(Value phi) const {
-    for (Block block : view_.blocks()) {
-      for (Value value : function_.instructions(block)) {
-        const Instruction& test = function_[value];
-        bool orders = (test.op == Op::compare || test.op == Op::branch) && !is_equality(test.condition);
-        if (!orders && test.op != Op::min && test.op != Op::max) continue;
-        for (Value operand : function_.operands(value))
-          if (operand == phi || (function_[operand].op == Op::load && function_[operand].inputs[1] == phi)) return true;
-      }
-    }
-    return false;
-  }
-
-  bool hold_records() {
-    for (Value phi : function_.phis(view_.loop.header))
-      if (bool keeps = false; keeps_or_replaces(view_.next_of(phi), phi, 3, keeps) && keeps) plan_.held.push_back(phi);
-    return std::ranges::any_of(plan_.held, [&](Value phi) { return is_record(phi); });
-  }
-
-  const LoopView& view_;
-  const Function& function_;
-  const ControlFlow& flow_;
-  const Target& target_;
-  VectorPlan& plan_;
-  ClassSet written_ = 0;
-  uint32_t size_ = 0;
-  int32_t store_direction_ = 0;
-  int sweep_ = 0;
-  bool settled_ = false;
-};
-
 }  // namespace
+
+const char* Planner::run() {
+  auto counted = as_counted(function_, flow_, view_.loop);
+  if (counted && (function_[counted->limit].type != Type::i32 || !view_.is_invariant(counted->limit))) counted.reset();
+  bool counts = false;
+  bool resumes = false;
+  for (Value phi : function_.phis(view_.loop.header)) {
+    if (!as_counter(phi)) continue;
+    counts = true;
+    resumes |= view_.loop.depth > 1 && is_where_a_loop_stopped(view_.start_of(phi), longest_handover);
+  }
+  if (!counts) return "it does not count";
+  plan_ = {.counted = counted, .masks_accesses = target_.masked_access, .slots = std::move(plan_.slots)};
+  if (const char* reason = survey()) return reason;
+  const char* reason = settle_shapes();
+  if (reason == carries_a_value && hold_records()) reason = settle_shapes();
+  if (!reason && resumes && plan_.ends_early)
+    return "it goes on where another scan stopped, so its runs are probably short";
+  return reason;
+}
+
+bool Planner::is_where_a_loop_stopped(Value position, int steps) const {
+  Value phi = as_sum(function_, position).base;
+  if (steps == 0 || phi == Value::none || function_[phi].op != Op::phi) return false;
+  Block block = function_[phi].block;
+  if (flow_.is_header(block)) {
+    const Loop& home = flow_[flow_.loop_of(block)];
+    if (&home == &view_.loop || !flow_.contains(home, view_.loop.header)) return true;
+    if (as_induction(function_, flow_, home, phi)) return false;
+  }
+  return function_.operands(phi).size() <= widest_handover &&
+         std::ranges::any_of(function_.operands(phi),
+                             [&](Value before) { return is_where_a_loop_stopped(before, steps - 1); });
+}
+
+const char* Planner::survey() {
+  if (plan_.slots.size() < function_.value_count()) plan_.slots.resize(function_.value_count());
+  for (Block block : view_.blocks()) {
+    const Loop& home = flow_[flow_.loop_of(block)];
+    if (home.depth > view_.loop.depth + deepest_nest || !home.is_canonical()) return is_too_large;
+    if (block == home.header && &home != &view_.loop) plan_.inner_loops.push_back({flow_.loop_of(block)});
+    for (Value value : function_.instructions(block)) {
+      const Instruction& instruction = function_[value];
+      if (has(instruction.op, OpInfo::calls)) return "it makes a call";
+      if (is_allocation(instruction.op)) return "it allocates";
+      if (is_vector(instruction.type) || has(instruction.op, OpInfo::barrier)) return has_no_vector_form;
+      if (instruction.op == Op::store) written_ |= class_set(instruction.memory_class());
+      plan_.has_checks |= instruction.op == Op::check || instruction.op == Op::check_divide;
+      plan_.slots[value] = size_;
+      if (++size_ > largest_loop) return is_too_large;
+    }
+    for (Block successor : function_[block].successors) {
+      if (!flow_.contains(view_.loop, successor)) {
+        bool fails = function_.terminator(successor).op == Op::unreachable;
+        if (!plan_.is_count_test(view_, block)) (fails ? plan_.has_checks : plan_.ends_early) = true;
+      } else if (!flow_.contains(home, successor)) {
+        if (flow_.loop_of(successor) != home.parent) return is_too_large;
+        inner_loop_of(block)->exits.push_back(block);
+      }
+    }
+  }
+  return nullptr;
+}
+
+// Inner loops are first taken to be uniform, until their back edges and exits show otherwise.
+const char* Planner::settle_shapes() {
+  plan_.rows.assign(size_, {});
+  for (sweep_ = 0; sweep_ < most_sweeps; ++sweep_) {
+    settled_ = sweep_ > 0 || plan_.inner_loops.empty();
+    plan_.counters.clear();
+    plan_.generators.clear();
+    plan_.delayed.clear();
+    plan_.reductions.clear();
+    plan_.accesses.clear();
+    for (InnerLoop& inner : plan_.inner_loops) inner.kept.clear();
+    for (Block block : view_.blocks())
+      for (Value value : function_.instructions(block))
+        if (const char* reason = plan_value(value)) return reason;
+    for (Value phi : function_.phis(view_.loop.header)) shape_at(view_.next_of(phi), view_.loop.latch);
+    if (settled_) return close_reductions();
+  }
+  return is_too_large;
+}
+
+Shape Planner::shape_at(Value operand, Block user) {
+  Shape shape = plan_.shape_at(view_, operand, user);
+  InnerLoop* home = shape.form == Shape::varying ? inner_loop_of(function_[operand].block) : nullptr;
+  if (home && home->diverges && !flow_.contains(flow_[home->id], user) && !home->kept.contains(operand))
+    home->kept.push_back(operand);
+  return shape;
+}
+
+const char* Planner::plan_value(Value value) {
+  const Instruction& instruction = function_[value];
+  if (instruction.op == Op::phi && instruction.block == view_.loop.header) return plan_carried(value);
+  Shape shape = shape_of(value);
+  settled_ &= std::exchange(row(value).shape, shape) == shape || plan_.inner_loops.empty();
+  if (instruction.op == Op::jump) return nullptr;
+  if (instruction.op == Op::branch)
+    if (const char* reason = plan_exit(instruction.block, shape)) return reason;
+
+  bool is_access = instruction.op == Op::load || instruction.op == Op::store;
+  if (shape.form != Shape::varying) {
+    if (instruction.op == Op::load && shape.form != Shape::invariant) plan_.accesses.push_back(value);
+    if (instruction.op == Op::store) return "each iteration stores to the same place";
+    bool can_run_ahead = has(instruction.op, OpInfo::pure) || has_vector_form(target_, function_, instruction) ||
+                         instruction.op == Op::check_divide || instruction.op == Op::div || instruction.op == Op::rem;
+    return can_run_ahead && (!is_access || is_plain_access(function_, instruction)) ? nullptr : has_no_vector_form;
+  }
+  if (instruction.op == Op::length && row(instruction.inputs[0]).reduction == 0) return plan_gather(value);
+  if (!has_vector_form(target_, function_, instruction)) return has_no_vector_form;
+  for (Value operand : function_.operands(value))
+    if (!view_.is_invariant(operand) && row(operand).reduction != 0) return plan_step(value);
+  return is_access ? plan_access(value) : nullptr;
+}
+
+Shape Planner::shape_of(Value value) {
+  const Instruction& instruction = function_[value];
+  Block block = instruction.block;
+  if (instruction.op == Op::phi && flow_.is_header(block)) {
+    LoopView inner{view_.function, flow_, flow_[flow_.loop_of(block)]};
+    Shape first = shape_at(inner.start_of(value), block);
+    return joined(first, sweep_ == 0 ? first : shape_at(inner.next_of(value), block));
+  }
+  SmallVector<Shape, 4> operands;
+  Shape::Form form = Shape::invariant;
+  for (Value operand : function_.operands(value)) {
+    operands.push_back(shape_at(operand, block));
+    form = std::max(form, operands.back().form);
+  }
+  if (instruction.op == Op::phi) return varying;
+  if (form == Shape::linear && instruction.type == Type::i32 && operands.size() == 2)
+    return linear_shape(instruction, operands[0], operands[1]);
+  if (form >= Shape::linear) return varying;
+  bool rereads = instruction.op == Op::load && (class_set(instruction.memory_class()) & written_);
+  return form == Shape::uniform || rereads ? uniform : Shape();
+}
+
+Shape Planner::linear_shape(const Instruction& instruction, Shape a, Shape b) {
+  Op op = instruction.op;
+  if (op == Op::rem && a.stride == 1 && plan_.counted && instruction.inputs[1] == plan_.counted->limit) {
+    plan_.wraps_around = true;
+    return {Shape::linear, 0, 1};
+  }
+  auto right = op == Op::add || op == Op::sub          ? std::optional<int64_t>(b.stride)
+               : op == Op::mul || op == Op::shift_left ? function_.constant_bits(instruction.inputs[1])
+                                                       : std::nullopt;
+  if (!right) return varying;
+  int64_t stride = *evaluate_binary(op, Type::i32, a.stride, *right);
+  if (std::abs(stride) > largest_stride) return varying;
+  int terms = a.terms == 0 || b.terms == 0 || a.terms + b.terms > most_terms ? 0 : a.terms + b.terms;
+  return stride == 0 ? uniform : Shape{Shape::linear, uint8_t(terms), int32_t(stride)};
+}
+
+const char* Planner::plan_exit(Block block, Shape test) {
+  InnerLoop* inner = inner_loop_of(block);
+  if (!inner || !inner->exits.contains(block)) return nullptr;
+  if (!inner->diverges && (!test.is_uniform() || inner->exits.size() != 1 || !plan_.is_full(view_, block))) {
+    inner->diverges = true;
+    settled_ = false;
+  }
+  const Instruction& branch = function_.terminator(block);
+  bool leaves_if_true = !flow_.contains(flow_[inner->id], function_[block].successors[0]);
+  // Searches take such different times that most lanes would idle.
+  if (!test.is_uniform() && inner->exits.size() > 1 &&
+      branch.condition == (leaves_if_true ? Condition::eq : Condition::ne) &&
+      function_[branch.inputs[0]].op != Op::bit_and)
+    return "an inner loop searches";
+  return inner->diverges && !flow_[inner->id].innermost ? is_too_large : nullptr;
+}
+
+const char* Planner::plan_access(Value value) {
+  const Instruction& access = function_[value];
+  uint32_t size = element_size(function_, access);
+  Shape base = shape_at(access.inputs[0], access.block);
+  Shape index = shape_at(access.inputs[1], access.block);
+  if (!is_plain_access(function_, access)) return jumps_about;
+  int64_t step = int64_t(index.stride) * access.scale;
+  bool is_in_reach = step != 0 && step % size == 0 && step >= -int64_t(size) && step <= widest_spacing * size;
+  if (!base.is_uniform() || !is_in_reach) {
+    bool may_change = !base.is_uniform() && (class_set(access.memory_class()) & written_);
+    // A byte comes with the three before it, which only an array is sure to have.
+    if (access.op == Op::store || may_change || (size == 1 && access.scale == 0)) return jumps_about;
+    plan_.accesses.push_back(value);
+    return plan_gather(value);
+  }
+  if (access.op == Op::store && (base.form != Shape::invariant || index.terms == 0)) return jumps_about;
+  int32_t direction = step > 0 ? 1 : -1;
+  if (access.op == Op::store && std::exchange(store_direction_, direction) == -direction)
+    return "it stores in both directions";
+  if (access.op == Op::store || plan_.direction == 0) plan_.direction = direction;
+  plan_.accesses.push_back(value);
+  return nullptr;
+}
+
+const char* Planner::plan_gather(Value value) {
+  plan_.has_gathers = row(value).is_gathered = true;
+  return target_.masked_access && !plan_.ends_early && !inner_loop_of(function_[value].block) ? nullptr : jumps_about;
+}
 
 Shape VectorPlan::shape_at(const LoopView& view, Value value, Block user) const {
   Shape shape = shape_of(view, value);
   const InnerLoop* home = shape.form == Shape::invariant ? nullptr : inner_loop_of(view, view.function[value].block);
-  return home && home->diverges && !view.flow.contains(view.flow[home->id], user) ? varying : shape;
+  return home && home->diverges && !view.flow.contains(view.flow[home->id], user) ? Shape{Shape::varying, 0} : shape;
 }
 
 bool VectorPlan::is_full(const LoopView& view, Block block) const {
@@ -488,7 +277,7 @@ bool VectorPlan::tests_window(const LoopView& view, const Instruction& check) co
 
 const char* plan_lanes(const LoopView& view, const Target& target, VectorPlan& plan) {
   const char* reason = Planner(view, target, plan).run();
-  if (reason != carries_a_value) return reason;
+  if (reason != Planner::carries_a_value) return reason;
   for (Value phi : view.function.phis(view.loop.header))
     if (view.function[phi].type == Type::f64) return "a sum of doubles must keep its order";
   return reason;

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "ir/access.h"
 #include "ir/analysis/interval.h"
-#include "ir/opt/diamond.h"
 #include "ir/opt/loop/shape.h"
 #include "ir/target.h"
 
@@ -80,11 +80,6 @@ struct StoreGroup {
   SmallVector<uint32_t, 4> places{};  // their numbers, in the order of memory; the first is no gap
 };
 
-inline uint32_t element_size(const Function& function, const Instruction& access) {
-  if (access.has_flag(Instruction::byte)) return 1;
-  return size_of(access.op == Op::load ? access.type : function[access.inputs[2]].type);
-}
-
 // An access that must not be of the array of an own place, or if it is, must not lie too close to that place.
 struct Doubt {
   Value access;
@@ -145,6 +140,8 @@ struct VectorPlan {
   Table<Value, uint32_t> slots{};
 
   uint32_t width(const VectorStage& stage) const { return lanes * stage.parts; }
+  // From an iteration to its lane, or back.
+  uint32_t lane_of(uint32_t iteration) const { return direction > 0 ? iteration : lanes - 1 - iteration; }
   bool is_count_test(const LoopView& view, Block block) const { return counted && block == view.loop.header; }
   const Row& operator[](Value value) const { return rows[slots[value]]; }
   Shape shape_of(const LoopView& view, Value value) const {

@@ -201,14 +201,13 @@ void Round::emit_value(Value value, Nest* nest) {
 
 // Until now the first part has held, as the phi's lanes, what the value was in the last part of the round before.
 void Round::delay(Value phi, Value value) {
-  auto lane_of = [&](uint32_t iteration) { return plan_.direction > 0 ? iteration : plan_.lanes - 1 - iteration; };
   Value before = parts_[0][phi];
   for (Part& part : parts_) {
     Value now = part[value];
     Picks picks;
-    picks[lane_of(0)] = {before, lane_of(plan_.lanes - 1)};
+    picks[plan_.lane_of(0)] = {before, plan_.lane_of(plan_.lanes - 1)};
     for (uint32_t iteration = 1; iteration < plan_.lanes; ++iteration)
-      picks[lane_of(iteration)] = {now, lane_of(iteration - 1)};
+      picks[plan_.lane_of(iteration)] = {now, plan_.lane_of(iteration - 1)};
     part.set(phi, shuffle(build_, part.type_of(phi), picks));
     before = now;
   }

@@ -64,7 +64,7 @@ void Round::commit_spaced(const StoreGroup& group, uint32_t part_number) {
   Part& part = parts_[part_number];
   Instruction first = function_[plan_.places[group.places[0]].store];
   Type type = part.type_of(first.inputs[2]);
-  Type mask_type = vector_of(bits_of(type) == 32 ? Type::i32 : Type::i64, plan_.lanes);
+  Type mask_type = mask_type_of(type);
   SmallVector<Value, 4> values;
   SmallVector<Value, 4> masks;
   bool needs_masks = false;

@@ -26,12 +26,11 @@ Value permute(Builder& build, Value vector, const Picks& picks, uint32_t wanted)
 
 Value blend(Builder& build, uint32_t lanes, Value if_among, Value otherwise) {
   if (otherwise == Value::none) return if_among;
-  Type type = build.type_of(if_among);
-  Type flag = bits_of(type) == 32 ? Type::i32 : Type::i64;
+  Type type = mask_type_of(build.type_of(if_among));
   SmallVector<Value, 16> flags;
   for (uint32_t lane = 0; lane < lane_count(type); ++lane)
-    flags.push_back(build.constant(flag, -int64_t(lanes >> lane & 1)));
-  Value mask = build.emit({.op = Op::vector, .type = vector_of(flag, lane_count(type))}, flags);
+    flags.push_back(build.constant(lane_type(type), -int64_t(lanes >> lane & 1)));
+  Value mask = build.emit({.op = Op::vector, .type = type}, flags);
   return build.select(mask, if_among, otherwise);
 }
 

@@ -23,7 +23,7 @@ Type Widener::type_of(Value scalar) const {
 void Widener::number_lanes() {
   SmallVector<Value, 16> lanes;
   for (uint32_t lane = 0; lane < plan_.lanes; ++lane)
-    lanes.push_back(build_.i32(part_ * plan_.lanes + (plan_.direction > 0 ? lane : plan_.lanes - 1 - lane)));
+    lanes.push_back(build_.i32(part_ * plan_.lanes + plan_.lane_of(lane)));
   iteration_numbers_ = build_.emit({.op = Op::vector, .type = vector_of(Type::i32, plan_.lanes)}, lanes);
 }
 
@@ -43,8 +43,7 @@ Value Widener::operator[](Value scalar) {
 Value Widener::resized(Value mask, Type like) {
   int bits = bits_of(like);
   if (bits_of(build_.type_of(mask)) == bits) return mask;
-  return build_.unary(bits == 64 ? Op::sign_extend : Op::truncate,
-                      vector_of(bits == 64 ? Type::i64 : Type::i32, plan_.lanes), mask);
+  return build_.unary(bits == 64 ? Op::sign_extend : Op::truncate, mask_type_of(like), mask);
 }
 
 Value Widener::both(Value a, Value b) {
