@@ -11,6 +11,8 @@ METHOD = """
     iteration over the 2,048 wires of `medium_wires.txt`, a board from CMU's 15-418. Mode W shares one wire's candidates
     among the threads, and mode A a batch of 64 wires. The times are of the whole process, the best of two. Most of the
     time goes to walking down columns of a grid whose rows are 8 KB apart, so that they all compete for one cache set.
+    Neighbouring candidates share half of those walks, and c0n's [`reuse`](optimiser.md#loops-and-branches) pass skips
+    the repeats. That is most of its lead: with `--disable-pass=reuse` it takes about nine tenths of OpenMP's time.
 """
 MODES = {"W": ["-m", "W"], "A": ["-m", "A", "-b", "64"]}
 
