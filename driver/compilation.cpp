@@ -127,10 +127,8 @@ void Compilation::warn_of_unknown_externs() {
   const object::RuntimeImage runtime(runtime_.full_image);
   for (ir::FunctionId id : module_.functions()) {
     const ir::Function& function = module_[id];
-    if (function.linkage == ir::Linkage::external && !runtime.find(function.name) &&
-        !runtime.find_in_system(function.name))
-      diagnostics_.warning(function.location, fill("no library defines the function '{}'", {function.name}))
-          .hint("clang will need the library that defines it; naming that here too, with -l, ends this warning");
+    if (function.linkage == ir::Linkage::external)
+      object::warn_if_undefined(function.name, function.location, runtime, diagnostics_);
   }
 }
 

@@ -24,6 +24,8 @@ void add_once(std::vector<std::string_view>& names, std::string_view name) {
   if (!name.empty() && !std::ranges::contains(names, name)) names.push_back(name);
 }
 
+std::string no_definition_of(std::string_view name) { return fill("no library defines the function '{}'", {name}); }
+
 class Linker {
 public:
   Linker(Unit& program, const LinkInputs& inputs)
@@ -201,12 +203,19 @@ std::optional<FileImage> link_executable(Unit program, const LinkInputs& inputs,
 }
 
 void report_undefined(const UnitSymbol& symbol, Target target, Diagnostics& diagnostics) {
-  Diagnostic& error = diagnostics.error(symbol.location, fill("no library defines the function '{}'", {symbol.name}));
+  Diagnostic& error = diagnostics.error(symbol.location, no_definition_of(symbol.name));
   if (target == Target::arm64_macos)
     error.hint(
         "for arm64-macos c0n knows the ISO C and POSIX functions; for others use --emit=obj and link on the Mac");
   else
     error.hint("name the library that defines it with -l, or give its .so, .a or .o file");
+}
+
+void warn_if_undefined(std::string_view name, Location location, const RuntimeImage& runtime,
+                       Diagnostics& diagnostics) {
+  if (runtime.find(name) || runtime.find_in_system(name)) return;
+  diagnostics.warning(location, no_definition_of(name))
+      .hint("clang will need the library that defines it; naming that here too, with -l, ends this warning");
 }
 
 FileImage write_object(Unit unit) {

@@ -23,6 +23,8 @@ struct LinkInputs {
 std::optional<FileImage> link_executable(Unit program, const LinkInputs& inputs, Diagnostics& diagnostics);
 
 void report_undefined(const UnitSymbol& symbol, Target target, Diagnostics& diagnostics);
+// For a function that clang is to link, with no libraries named.
+void warn_if_undefined(std::string_view name, Location location, const RuntimeImage& runtime, Diagnostics& diagnostics);
 
 FileImage write_object(Unit unit);
 

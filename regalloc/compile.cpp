@@ -10,13 +10,15 @@
 namespace c0n::regalloc {
 namespace {
 
+constexpr size_t huge_function = 10'000;  // in instructions
+
 // What one thread reuses from function to function.
 class Worker {
 public:
   Worker(const ir::Module& module, const Target& target, const Symbols& symbols)
       : selector_(target.make_selector(module, symbols)),
         emitter_(target.make_emitter(module, symbols)),
-        allocator_(target.convention().registers) {}
+        registers_(target.convention().registers) {}
 
   object::FunctionCode compile(ir::FunctionId id, std::string_view name, const Options& options) {
     {
@@ -26,10 +28,12 @@ public:
     {
       Stage stage("regalloc", name);
       function_.is_optimised = options.optimise;
+      if (!allocator_) allocator_.emplace(registers_);
       if (!options.verify)
-        allocator_.allocate(function_);
-      else if (std::string fault = allocator_.allocate_and_check(function_); !fault.empty())
+        allocator_->allocate(function_);
+      else if (std::string fault = allocator_->allocate_and_check(function_); !fault.empty())
         internal_fault(fault);
+      if (function_.instructions.size() > huge_function) allocator_.reset();  // its memory serves the emitter
     }
     Stage stage("emit", name);
     object::FunctionCode code = emitter_->emit_function(id, function_);
@@ -43,7 +47,8 @@ public:
 private:
   std::unique_ptr<Selector> selector_;
   std::unique_ptr<Emitter> emitter_;
-  Allocator allocator_;
+  const RegisterFile& registers_;
+  std::optional<Allocator> allocator_;
   Function function_;
 };
 

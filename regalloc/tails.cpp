@@ -93,6 +93,9 @@ void copy_tails(Function& function) {
       chosen.emplace_back(position, std::move(tail));
   }
   if (chosen.empty()) return;
+  uint32_t block_count = function.blocks.size();
+  for (const auto& [position, tail] : chosen) block_count += tail.size();
+  function.blocks.reserve(block_count);
 
   std::vector<Block> plain = std::exchange(layout, {});
   auto next = chosen.begin();

@@ -39,7 +39,9 @@ std::optional<pthread_t> start_beside(void* (*work)(void*), void* argument) {
   CPU_CLR(sched_getcpu(), &others);
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  if (CPU_COUNT(&others) > 0) pthread_attr_setaffinity_np(&attributes, sizeof others, &others);
+  // Setting what is already so shows whether a sandbox forbids it, which would make pthread_create fail.
+  if (CPU_COUNT(&others) > 0 && sched_setaffinity(0, sizeof launch->allowed, &launch->allowed) == 0)
+    pthread_attr_setaffinity_np(&attributes, sizeof others, &others);
   pthread_t thread;
   const int error = pthread_create(&thread, &attributes, run_unbound, launch);
   pthread_attr_destroy(&attributes);

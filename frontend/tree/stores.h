@@ -35,7 +35,8 @@ public:
   IdRange<Id> ids() const { return IdRange<Id>(size_); }
 
 private:
-  static constexpr uint32_t chunk_rows = std::bit_floor(4096 / sizeof(T));
+  // More than a page, which the allocator gives back to the heap for the later stages' tables.
+  static constexpr uint32_t chunk_rows = std::bit_ceil(4096 / sizeof(T) + 1);
 
   struct Release {
     void operator()(T* chunk) const { ::operator delete(chunk); }

@@ -20,8 +20,10 @@ int64_t saturating_add(int64_t a, int64_t b) {
 
 }  // namespace
 
-Ranges::Ranges(const Function& function, const ControlFlow& flow)
-    : function_(function), flow_(flow), known_(function.value_count()) {}
+Ranges::Ranges(const Function& function, const ControlFlow& flow) : function_(function), flow_(flow) {
+  known_.reserve(function.value_count() * 9 / 8 + 8);  // the first new value would otherwise double the table
+  known_.resize(function.value_count());
+}
 
 Interval Ranges::widest(Value value) const {
   const Instruction& instruction = function_[value];

@@ -77,17 +77,16 @@ bool KnownMemory::may_overlap(Value access, const Instruction& store) const {
   return !((is_allocation(one) && is_told_apart(other)) || (is_allocation(other) && is_told_apart(one)));
 }
 
-void KnownMemory::make_writable() {
-  if (std::exchange(is_writable_, true)) return;
+void KnownMemory::copy_to_end() {
+  is_own_ = true;
   uint32_t shared = std::exchange(current_.start, uint32_t(facts_.size()));
   for (uint32_t number = 0; number < current_.count; ++number) facts_.push_back(facts_[shared + number]);
 }
 
 void KnownMemory::add(Fact fact) {
-  make_writable();
+  if (current_.start + current_.count != facts_.size()) copy_to_end();
   if (current_.count++ == most_facts) {
-    facts_.erase(facts_.begin() + current_.start);
-    current_ = {current_.start, most_facts, 0};
+    current_ = {current_.start + 1, most_facts, 0};
     for (uint32_t at = current_.start; at < facts_.size(); ++at) current_.filter |= bit_of(facts_[at].hash);
   }
   facts_.push_back(fact);
@@ -96,7 +95,10 @@ void KnownMemory::add(Fact fact) {
 
 template <class Test>
 void KnownMemory::forget_if(Test test) {
-  make_writable();
+  if (!is_own_) {
+    if (std::ranges::none_of(facts_of(current_), test)) return;
+    copy_to_end();
+  }
   facts_.erase(std::remove_if(facts_.begin() + current_.start, facts_.end(), test), facts_.end());
   current_.count = uint32_t(facts_.size()) - current_.start;
 }
@@ -110,7 +112,7 @@ void KnownMemory::note_reads(ClassSet classes) {
 
 void KnownMemory::enter(Block block) {
   current_ = {};
-  is_writable_ = false;
+  is_own_ = false;
   fresh_ = Value::none;
   const auto& predecessors = function_[block].predecessors;
   if (predecessors.size() == 1) {
@@ -196,10 +198,15 @@ void KnownMemory::enter_loop(const Loop& loop, LoopId id) {
     if (outside != Block::none) return;
     outside = from;
   }
+  auto is_written = [&](const Fact& fact) { return (fact.depends_on & loop_writes_[id]) != 0; };
+  if (std::ranges::none_of(facts_of(after_[outside]), is_written)) {
+    current_ = after_[outside];
+    return;
+  }
   bool can_carry = loop.innermost && loop.is_canonical() && function_[loop.latch].successors.size() == 1;
   for (uint32_t number = 0; number < after_[outside].count; ++number) {
     Fact fact = facts_of(after_[outside])[number];
-    if (!(fact.depends_on & loop_writes_[id])) {
+    if (!is_written(fact)) {
       add(fact);
     } else if (can_carry && is_access(function_[fact.access].op) && depth_of(fact) < deepest_merge &&
                is_stored_in(loop, fact.access)) {

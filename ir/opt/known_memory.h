@@ -57,7 +57,7 @@ private:
   const Fact* find(List list, Value access) const { return find(list, access, hash_of(access)); }
   bool same_place(Value a, Value b) const;
   bool may_overlap(Value access, const Instruction& store) const;
-  void make_writable();
+  void copy_to_end();
   void add(Fact fact);
   template <class Test>
   void forget_if(Test test);
@@ -75,9 +75,9 @@ private:
   const ControlFlow& flow_;
   Table<LoopId, ClassSet> loop_writes_;
   std::vector<Fact> facts_;
-  // A block that changes nothing shares its list with an earlier one. Otherwise the list is the end of `facts_`.
+  // A block shares its list with earlier ones until it forgets a fact, or adds one to a list that others have passed.
   List current_;
-  bool is_writable_ = false;
+  bool is_own_ = false;  // and so at the end of `facts_`
   ClassSet has_unread_stores_ = 0;
   Table<Block, List> after_;
   Table<MergeId, Merge> merges_;

@@ -16,13 +16,13 @@ constexpr float largest_frequency = 1e12f;
 float expected_iterations(const BlockData& header) { return header.few_iterations ? 2 : 8; }
 
 void split_critical_edges(Function& function) {
-  for (Block block : function.blocks()) {
-    uint32_t exits = function[block].successors.size();
-    for (uint32_t position = 0; exits > 1 && position < exits; ++position) {
-      Block successor = function[block].successors[position];
-      if (function[successor].predecessors.size() > 1) function.split_edge(block, successor);
-    }
-  }
+  SmallVector<std::array<Block, 2>, 16> critical;
+  for (Block block : function.blocks())
+    for (Block successor : function[block].successors)
+      if (function[block].successors.size() > 1 && function[successor].predecessors.size() > 1)
+        critical.push_back({block, successor});
+  function.reserve_values(function.value_count() + critical.size());  // the last values, so not worth a doubling
+  for (auto [from, to] : critical) function.split_edge(from, to);
 }
 
 // A block is cold if it can only end in a failure, if it only jumps to a cold block, or if only cold blocks lead to it.

@@ -191,6 +191,8 @@ std::string Globals::closing() const {
 }  // namespace llvm
 
 std::string print_llvm(Module& module, c0n::Target target) {
+  for (FunctionId id : module.functions())
+    if (module[id].has_body()) llvm::give_conditions_values(module[id]);
   PipelineOptions options;
   options.optimise = false;
   Pipeline(module, Target{}, options).finish_all();

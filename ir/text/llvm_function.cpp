@@ -58,6 +58,7 @@ public:
     print_signature();
     print_prologue();
     for (Block block : function_.layout) {
+      if (is_passed_over(block)) continue;
       out_ += label(block) + ":\n";
       for (Value value : function_.instructions(block)) print(value);
     }
@@ -169,8 +170,18 @@ private:
     return splice("i8 {}{}", {attribute, temporary("trunc {} to i8", {typed(value)})});
   }
 
+  bool is_truth_value(Value value) const {
+    auto is_plainly = [&](Value operand) {
+      return function_[operand].op == Op::compare || function_.is_constant(operand, 0) || function_.is_constant(operand, 1);
+    };
+    return function_[value].op == Op::phi && function_[value].type == Type::i32 && std::ranges::all_of(function_.operands(value), is_plainly);
+  }
+
   std::string test(const Instruction& instruction) {
     auto [a, b, unused] = instruction.inputs;
+    // As clang tests a bool. LLVM would turn a comparison round, and the shapes that its passes look for with it.
+    if (instruction.condition == Condition::ne && function_.is_constant(b, 0) && is_truth_value(a))
+      return temporary("trunc {} to i1", {typed(a)});
     bool on_doubles = function_[a].type == Type::f64;
     std::string_view condition = (on_doubles ? double_conditions : integer_conditions)[int(instruction.condition)];
     return temporary("{} {} {}, {}", {on_doubles ? "fcmp" : "icmp", condition, typed(a), operand(b)});
@@ -185,14 +196,31 @@ private:
     out_ += "passed" + number + ":\n";
   }
 
+  bool only_jumps(Block block) const { return function_[function_[block].first].op == Op::jump; }
+
+  // clang has no block for the empty arm of an `if`, and LLVM turns only that shape into arithmetic early on.
+  bool is_passed_over(Block arm) const {
+    if (!only_jumps(arm) || function_[arm].predecessors.size() != 1) return false;
+    const auto& arms = function_[function_[arm].predecessors[0]].successors;
+    if (arms.size() != 2) return false;
+    Block other = arms[arms[0] == arm];
+    return !only_jumps(other) || function_[other].successors[0] != function_[arm].successors[0];
+  }
+
+  // Fills the slots of the phis at the end of an edge, and gives its label.
+  std::string prepare_edge(Block from, Block to) {
+    if (is_passed_over(to)) return prepare_edge(to, function_[to].successors[0]);
+    for (Value phi : function_.phis(to)) line("store {}, ptr {}", {typed(function_.incoming(phi, from)), slot(phi)});
+    return label(to);
+  }
+
   void print_terminator(const Instruction& instruction) {
-    const auto& successors = function_[instruction.block].successors;
-    for (Block successor : successors)
-      for (Value phi : function_.phis(successor))
-        line("store {}, ptr {}", {typed(function_.incoming(phi, instruction.block)), slot(phi)});
-    if (instruction.op == Op::jump) return line("br label %{}", {label(successors[0])});
+    std::vector<std::string> labels;
+    for (Block successor : function_[instruction.block].successors)
+      labels.push_back(prepare_edge(instruction.block, successor));
+    if (instruction.op == Op::jump) return line("br label %{}", {labels[0]});
     if (instruction.op == Op::branch)
-      return line("br i1 {}, label %{}, label %{}", {test(instruction), label(successors[0]), label(successors[1])});
+      return line("br i1 {}, label %{}, label %{}", {test(instruction), labels[0], labels[1]});
     if (instruction.op != Op::ret) return line("unreachable");
     if (borrows_register()) set_register("%borrowed");
     auto results = function_.operands(current_);

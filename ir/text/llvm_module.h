@@ -50,6 +50,8 @@ private:
   std::set<MemoryClass> classes_;
 };
 
+void give_conditions_values(Function& function);
+
 // The definition of one function.
 std::string print_function(Globals& globals, FunctionId id);
 

@@ -21,14 +21,14 @@ void Selector::run(ir::FunctionId id, Function& output) {
   source_ = &module_[id];
   output_ = &output;
   output.clear();
-  // Growing step by step would touch twice the memory, which in a huge function costs more than selecting does.
-  output.values.reserve(source_->value_count());
-  output.instructions.reserve(source_->value_count());
-  output.operand_pool.reserve(3 * size_t(source_->value_count()));
-  output.blocks.reserve(uint32_t(source_->layout.size()));
   numbers_.clear();
   pooled_.clear();
-  survey();
+  // Growing step by step would touch twice the memory, which in a huge function costs more than selecting does.
+  const uint32_t size = survey();
+  output.values.reserve(size);
+  output.instructions.reserve(size);
+  output.operand_pool.reserve(3 * size_t(size));
+  output.blocks.reserve(uint32_t(source_->layout.size()));
   if (source_->variable_area != ir::Value::none) object_offset(source_->variable_area);  // makes it the first
   copy_blocks();
 
@@ -38,11 +38,12 @@ void Selector::run(ir::FunctionId id, Function& output) {
   uint32_t count = uint32_t(output.instructions.size());
   for (BlockData& block : output.blocks)
     block.instructions = {count - block.instructions.end, count - block.instructions.begin};
+  facts_ = {};  // its memory serves the allocator
 }
 
 // Counts uses, and finds how far down each load may move: not past a write of its memory, and if it may fault, not
-// past anything else that can be seen, nor past an access that counts on its check.
-void Selector::survey() {
+// past anything else that can be seen, nor past an access that counts on its check. Gives the number of instructions.
+uint32_t Selector::survey() {
   facts_.assign(source_->value_count(), {});
   uint32_t position = source_->value_count();
   uint32_t next_effect = position;
@@ -79,6 +80,7 @@ void Selector::survey() {
         next_barrier = position;
     }
   }
+  return source_->value_count() - position;
 }
 
 void Selector::copy_blocks() {

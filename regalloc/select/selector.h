@@ -144,7 +144,7 @@ private:
   static uint8_t size_in_register(ir::Type type) { return type == ir::Type::i8 ? 4 : uint8_t(ir::size_of(type)); }
 
   // selector.cpp
-  void survey();
+  uint32_t survey();
   void copy_blocks();
   void copy_phis(ir::Block block);
   void select_block(ir::Block block);

@@ -231,11 +231,20 @@ void* ThreadSlot::get() { return os::pthread_getspecific(key_); }
 void Placement::start_elsewhere(PthreadObject*) {}
 void Placement::release() const {}
 #else
+// Gives the number of processors in the mask, or 0 if it cannot be read.
+static int read_affinity(AffinityMask& mask) {
+  for (uint64_t& word : mask) word = 0;
+  os::sched_getaffinity(0, sizeof mask, mask);
+  int count = 0;
+  for (uint64_t word : mask) count += __builtin_popcountll(word);
+  return count;
+}
+
 void Placement::start_elsewhere(PthreadObject* attributes) {
   auto here = static_cast<uint32_t>(os::sched_getcpu());
   // Setting what is already so shows whether a sandbox forbids it, which would make pthread_create fail.
-  is_bound_ = here < 8 * sizeof allowed_ && os::sched_getaffinity(0, sizeof allowed_, allowed_) == 0 &&
-              processor_count() > 1 && os::sched_setaffinity(0, sizeof allowed_, allowed_) == 0;
+  is_bound_ = here < 8 * sizeof allowed_ && read_affinity(allowed_) > 1 &&
+              os::sched_setaffinity(0, sizeof allowed_, allowed_) == 0;
   if (!is_bound_) return;
   Placement others = *this;
   others.allowed_[here / 64] &= ~(uint64_t{1} << here % 64);
@@ -249,12 +258,8 @@ void Placement::release() const {
 
 int processor_count() {
 #ifndef __APPLE__
-  uint64_t mask[16] = {};
-  if (os::sched_getaffinity(0, sizeof mask, mask) == 0) {
-    int count = 0;
-    for (uint64_t word : mask) count += __builtin_popcountll(word);
-    return count;
-  }
+  AffinityMask mask;
+  if (int count = read_affinity(mask)) return count;
 #endif
   long online = os::sysconf(os::query_processors);
   return online > 0 ? static_cast<int>(online) : 1;

@@ -78,6 +78,8 @@ private:
   unsigned long key_;
 };
 
+using AffinityMask = uint64_t[16];
+
 // Starts a thread on another processor than its parent's. Left to itself, Linux may have the two take turns on one for
 // ten milliseconds.
 class Placement {
@@ -87,7 +89,7 @@ public:
   void release() const;
 
 private:
-  [[maybe_unused]] uint64_t allowed_[16];
+  [[maybe_unused]] AffinityMask allowed_;
   [[maybe_unused]] bool is_bound_;
 };
 
