@@ -20,6 +20,8 @@ endif
 
 files_in = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))
 objects_of = $(patsubst %.cpp,build/obj/%.o,$(1))
+# Replaces the target only if its text changes, so that adding or removing a file rebuilds just what lists it.
+update_to = @mkdir -p $(@D); printf $(1) | cmp -s - $@ || printf $(1) > $@
 
 all: build/c0n
 
@@ -59,7 +61,7 @@ have-dependencies:
 clean:
 	rm -rf build
 
-.PHONY: all demo test lint bench fuzz mac-kit have-dependencies clean run-tests run-lint
+.PHONY: ALWAYS all demo test lint bench fuzz mac-kit have-dependencies clean run-tests run-lint
 
 # ---- The compiler
 
@@ -79,9 +81,15 @@ LINK_FLAGS += -Wl,--no-mmap-output-file
 LIBRARIES := -l:libasmjit.a -l:libarchive.a -l:libz.a -l:libnettle.a
 LINK = $(CXX) $(LINK_FLAGS) $(LDFLAGS) $^ $(LIBRARIES) -o $@
 
+# The files of a folder are compiled as one unit, since the headers that they share are most of the work.
+units_of = $(patsubst %/,build/units/%.cpp,$(sort $(dir $(1))))
+build/units/%.cpp: ALWAYS
+	$(call update_to,'#include "%s"\n' $(sort $(wildcard $*/*.cpp)))
+
 PRELINK_SOURCE := object/prelink/main.cpp
-LINKER_SOURCES := $(filter-out $(PRELINK_SOURCE),$(call files_in,support object,*.cpp))
-COMPILER_SOURCES := $(call files_in,frontend ir regalloc codegen-*,*.cpp) $(LINKER_SOURCES)
+LINKER_FILES := $(filter-out $(PRELINK_SOURCE),$(call files_in,support object,*.cpp))
+COMPILER_FILES := $(call files_in,frontend ir regalloc codegen-*,*.cpp) $(LINKER_FILES)
+COMPILER_UNITS := $(call units_of,$(COMPILER_FILES))
 DRIVER_SOURCES := $(call files_in,driver,*.cpp)
 
 # Precompiling the standard headers takes a quarter off the build. A file with other FEATURES cannot use them.
@@ -105,14 +113,14 @@ JSON_OBJECTS := $(call objects_of,driver/json_diagnostics.cpp driver/lsp/server.
 build/obj/driver/command_line.o $(JSON_OBJECTS): private FEATURES :=
 $(JSON_OBJECTS): private CXXFLAGS += -Os
 
-build/libc0n.a: $(call objects_of,$(COMPILER_SOURCES))
+build/libc0n.a: $(call objects_of,$(COMPILER_UNITS))
 	@rm -f $@
 	$(AR) rcsT $@ $^
 
 build/c0n: $(call objects_of,$(DRIVER_SOURCES)) build/embedded.o build/libc0n.a
 	$(LINK)
 
-build/prelink: $(call objects_of,$(PRELINK_SOURCE) $(LINKER_SOURCES))
+build/prelink: $(call objects_of,$(PRELINK_SOURCE) $(call units_of,$(LINKER_FILES)))
 	$(LINK)
 
 include object/prelink/runtime.mk
@@ -152,7 +160,8 @@ HEADERS := $(call files_in,$(CODE_FOLDERS),*.h)
 PYTHON := $(call files_in,$(CODE_FOLDERS),*.py)
 # These have no C++ library, or are for another processor, so each set is checked under its own flags.
 FREESTANDING := $(OPTIONAL_SOURCES) $(wildcard tests/scheduler/*.cpp)
-TIDIED := $(filter-out runtime/% tests/main.cpp $(FREESTANDING) $(MACHO_RUN_SOURCES),$(SOURCES))
+TIDIED := $(COMPILER_UNITS) \
+  $(filter-out $(COMPILER_FILES) runtime/% tests/main.cpp $(FREESTANDING) $(MACHO_RUN_SOURCES),$(SOURCES))
 # This version skips the system's headers, where earlier ones spend most of their time.
 TIDY := clang-tidy-22 --quiet
 TIDY_FLAGS = -std=c++23 $(GCC_LIBRARY) -I. -fno-caret-diagnostics
@@ -180,6 +189,7 @@ build/lint/standard.pch: build/standard.h
 build/lint/%.cpp.tidy: %.cpp $(HEADERS) build/lint/standard.pch .clang-tidy
 	@echo clang-tidy $<; $(TIDY) $< -- $(TIDY_FLAGS) -include-pch build/lint/standard.pch
 	$(stamp)
+$(COMPILER_UNITS:%=build/lint/%.tidy): $(COMPILER_FILES)
 
 build/lint/runtime: build/runtime/core.cpp $(FREESTANDING) $(filter runtime/%,$(SOURCES) $(HEADERS)) .clang-tidy
 	@echo clang-tidy runtime; $(TIDY) $< $(FREESTANDING) -- $(RUNTIME_FLAGS) $(OPTIONAL_FLAGS) -fno-caret-diagnostics

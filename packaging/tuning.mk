@@ -3,13 +3,13 @@
 # it would without them, and a function that has changed is built untuned.
 
 HOST_BACK_END := $(if $(filter x86_64-linux,$(HOST)),codegen-x86,codegen-arm64)
-SELDOM_RUN := ir/text/% ir/verifier.cpp ir/proof/% regalloc/checker.cpp %/listing.cpp frontend/query.cpp
-HOT_SOURCES := $(filter-out $(SELDOM_RUN),$(filter frontend/% ir/% regalloc/% $(HOST_BACK_END)/%,$(COMPILER_SOURCES)))
+HOT_FILES := $(filter-out ir/text/% ir/proof/%,$(filter frontend/% ir/% regalloc/% $(HOST_BACK_END)/%,$(COMPILER_FILES)))
+HOT_UNITS := $(call units_of,$(HOT_FILES))
 UNTUNED_OBJECTS := build/embedded.o build/tuning/main.o \
-  $(call objects_of,$(filter-out $(HOT_SOURCES) driver/main.cpp,$(COMPILER_SOURCES) $(DRIVER_SOURCES)))
+  $(call objects_of,$(filter-out $(HOT_UNITS) driver/main.cpp,$(COMPILER_UNITS) $(DRIVER_SOURCES)))
 TRAINING_PROGRAMS := $(call files_in,bench/programs bench/compile examples,*.c[01]*)
 
-# GCC finds the counts of a file, and of its static functions, by this name. So both builds must give the same one.
+# GCC finds the counts of a unit, and of its static functions, by this name. So both builds must give the same one.
 COUNTS = -dumpbase build/tuning/counts/$*
 
 build/tuning/counting/%.o: %.cpp | build/standard.h.gch
@@ -21,7 +21,7 @@ build/tuning/main.o: build/obj/driver/main.o
 	@mkdir -p $(@D)
 	objcopy --redefine-sym _exit=exit $< $@
 
-build/tuning/c0n: $(HOT_SOURCES:%.cpp=build/tuning/counting/%.o) $(UNTUNED_OBJECTS)
+build/tuning/c0n: $(HOT_UNITS:%.cpp=build/tuning/counting/%.o) $(UNTUNED_OBJECTS)
 	$(LINK) -fprofile-generate
 
 # On one thread, the counts are the same every time.
@@ -33,6 +33,6 @@ build/tuning/trained: | $(UNTUNED_OBJECTS)
 	@touch $@
 
 # The first build has made warnings errors. In the second they depend on the counts, and so on the machine.
-$(call objects_of,$(HOT_SOURCES)): | build/tuning/trained
-$(call objects_of,$(HOT_SOURCES)): private TUNING = -fprofile-use -fprofile-correction -fprofile-partial-training $(COUNTS) \
+$(call objects_of,$(HOT_UNITS)): | build/tuning/trained
+$(call objects_of,$(HOT_UNITS)): private TUNING = -fprofile-use -fprofile-correction -fprofile-partial-training $(COUNTS) \
   -Wno-error -Wno-coverage-mismatch -Wno-missing-profile

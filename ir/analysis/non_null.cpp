@@ -5,7 +5,7 @@
 namespace c0n::ir {
 namespace {
 
-constexpr int search_budget = 32;
+constexpr int most_search_steps = 32;
 
 }  // namespace
 
@@ -51,7 +51,7 @@ bool NonNull::holds(Value pointer, Block block) const {
   pointer = function_.resolve(pointer);
   if (is_object(function_, pointer)) return true;
   uint32_t next = latest_.contains(pointer) ? latest_[pointer] : 0;
-  for (int budget = search_budget; next != 0 && budget > 0; next = evidence_[next].earlier, --budget)
+  for (int budget = most_search_steps; next != 0 && budget > 0; next = evidence_[next].earlier, --budget)
     if (flow_.dominates(evidence_[next].block, block)) return true;
   return function_[pointer].op == Op::pin && holds(function_[pointer].inputs[0], block);
 }

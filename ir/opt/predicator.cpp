@@ -10,7 +10,7 @@ namespace c0n::ir {
 namespace {
 
 // For both arms, in instructions.
-constexpr int budget = 16;
+constexpr int most_predicated_cost = 16;
 constexpr int store_cost = 3;
 
 }  // namespace
@@ -37,7 +37,7 @@ bool can_predicate(const Function& function, const Diamond& diamond, bool calls)
       cost += instruction.op == Op::store                              ? store_cost
               : instruction.op == Op::div || instruction.op == Op::rem ? 5
                                                                        : instruction.op != Op::jump;
-      if (cost > budget) return false;
+      if (cost > most_predicated_cost) return false;
     }
   }
   return true;

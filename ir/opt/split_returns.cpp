@@ -10,12 +10,12 @@
 namespace c0n::ir {
 namespace {
 
-constexpr int largest_copy = 4;  // instructions and phis, besides the return
+constexpr int longest_ending = 4;  // instructions and phis, besides the return
 
 bool is_small_return(const Function& function, Block block) {
   Value value = function[block].last;
   if (value == Value::none || function[value].op != Op::ret) return false;
-  for (int size = 0; size <= largest_copy; ++size) {
+  for (int size = 0; size <= longest_ending; ++size) {
     value = function[value].previous;
     if (value == Value::none) return true;
     if (has(function[value].op, OpInfo::calls | OpInfo::fresh)) return false;

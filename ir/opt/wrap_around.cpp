@@ -14,7 +14,7 @@
 namespace c0n::ir {
 namespace {
 
-constexpr int longest_way = 3;  // through sums, and through phis
+constexpr int deepest_trace = 3;  // through sums, and through phis
 constexpr int64_t largest_step = 2;
 constexpr size_t most_guesses = 64;  // in one function, since each adds blocks
 
@@ -23,7 +23,7 @@ public:
   // `stored_in` are the classes that the remainder is stored in.
   Guess(const Function& function, const ControlFlow& flow, Value remainder, ClassSet stored_in)
       : function_(function), flow_(flow), modulus_(function[remainder].inputs[1]), stored_in_(stored_in) {
-    add_term(function[remainder].inputs[0], true, longest_way);
+    add_term(function[remainder].inputs[0], true, deepest_trace);
   }
 
   // Adding the modulus is how a program keeps something near a remainder from being negative.
@@ -48,7 +48,7 @@ private:
     } else {
       added_ += sum.op == Op::mul || sum.op == Op::shift_left ? 2 : is_added;
       subtracts_ |= !is_added;
-      all_are_remainders_ &= is_remainder(term, longest_way);
+      all_are_remainders_ &= is_remainder(term, deepest_trace);
     }
   }
 

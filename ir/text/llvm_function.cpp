@@ -172,9 +172,11 @@ private:
 
   bool is_truth_value(Value value) const {
     auto is_plainly = [&](Value operand) {
-      return function_[operand].op == Op::compare || function_.is_constant(operand, 0) || function_.is_constant(operand, 1);
+      return function_[operand].op == Op::compare || function_.is_constant(operand, 0) ||
+             function_.is_constant(operand, 1);
     };
-    return function_[value].op == Op::phi && function_[value].type == Type::i32 && std::ranges::all_of(function_.operands(value), is_plainly);
+    return function_[value].op == Op::phi && function_[value].type == Type::i32 &&
+           std::ranges::all_of(function_.operands(value), is_plainly);
   }
 
   std::string test(const Instruction& instruction) {

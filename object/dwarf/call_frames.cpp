@@ -7,7 +7,7 @@ namespace {
 
 using namespace std::string_view_literals;
 
-enum Operation : uint8_t {
+enum FrameOperation : uint8_t {
   advance_far = 0x04,
   is_saved_at = 0x05,
   is_restored = 0x06,

@@ -28,13 +28,10 @@ CORE_SOURCES := $(filter-out $(OPTIONAL_SOURCES),$(call files_in,runtime,*.cpp))
 EMBEDDED := $(sort $(wildcard runtime/lib/*.c0n)) \
   $(foreach file,core.image full.image runtime.o,$(TARGETS:%=build/runtime/%/$(file)))
 
-# Replaces the target only if its text changes, so that adding or removing a file rebuilds just what lists it.
-update_to = @mkdir -p $(@D); printf $(1) | cmp -s - $@ || printf $(1) > $@
 build/runtime/core.cpp: ALWAYS
 	$(call update_to,'#include "%s"\n' $(CORE_SOURCES))
 build/embedded.list: ALWAYS
 	$(call update_to,'%s\n' $(EMBEDDED))
-.PHONY: ALWAYS
 
 define runtime_rules
 optional.$(1) := $(OPTIONAL_SOURCES:runtime/%.cpp=build/runtime/$(1)/%.o)

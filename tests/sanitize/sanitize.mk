@@ -24,7 +24,7 @@ build/sanitized/obj/%.o: %.cpp build/sanitized/standard.pch
 
 # The sanitizers bring their own heap, so tests/sanitize/memory.cpp stands in for the driver's.
 SANITIZED_SOURCES := $(filter-out driver/main.cpp driver/memory.cpp driver/allocator.cpp,$(DRIVER_SOURCES)) \
-  $(COMPILER_SOURCES) tests/sanitize/memory.cpp
+  $(COMPILER_UNITS) tests/sanitize/memory.cpp
 build/sanitized/libc0n.a: $(call sanitized_objects_of,$(SANITIZED_SOURCES))
 	@rm -f $@
 	$(AR) rcsT $@ $^

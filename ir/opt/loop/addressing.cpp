@@ -14,7 +14,7 @@
 namespace c0n::ir {
 namespace {
 
-constexpr uint32_t most_terms = 4;
+constexpr uint32_t most_index_terms = 4;
 constexpr uint32_t most_bases = 10;
 constexpr int64_t largest_displacement = 1 << 20;
 
@@ -26,7 +26,7 @@ struct Term {
 
 struct Index {
   Value counter = Value::none;
-  SmallVector<Term, most_terms> invariants;
+  SmallVector<Term, most_index_terms> invariants;
   int64_t addend = 0;
 };
 
@@ -62,7 +62,7 @@ private:
     }
     if (view_.is_invariant(value)) {
       index.invariants.push_back({value, subtracted});
-      return index.invariants.size() <= most_terms;
+      return index.invariants.size() <= most_index_terms;
     }
     if (instruction.op == Op::phi)
       return !subtracted && instruction.has_flag(Instruction::non_negative) &&

@@ -19,7 +19,7 @@
 namespace c0n::ir {
 namespace {
 
-constexpr uint32_t largest_loop = 200;
+constexpr uint32_t largest_carrying_loop = 200;
 
 class Carrier {
 public:
@@ -154,7 +154,7 @@ bool carry_in_registers(Context& context) {
   LinearValues linear;
   bool changed = false;
   for (const LoopView& view : hot_inner_loops(context.function, context.flow()))
-    if (view.size() <= largest_loop) changed |= Carrier(context.module, view, linear).run();
+    if (view.size() <= largest_carrying_loop) changed |= Carrier(context.module, view, linear).run();
   return changed;
 }
 

@@ -17,7 +17,7 @@
 namespace c0n::ir {
 namespace {
 
-constexpr uint32_t largest_loop = 80;
+constexpr uint32_t largest_promoting_loop = 80;
 constexpr uint32_t most_neighbours = 6;
 
 class Promoter {
@@ -26,7 +26,7 @@ public:
       : view_(view), linear_(linear), function_(view.function), build_(function_) {}
 
   bool find_place() {
-    if (!view_.as_simple_count() || view_.size() > largest_loop || view_.has_vectors() ||
+    if (!view_.as_simple_count() || view_.size() > largest_promoting_loop || view_.has_vectors() ||
         view_.contains(OpInfo::calls | OpInfo::barrier))
       return false;
     linear_.start(view_);

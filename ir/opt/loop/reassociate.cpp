@@ -13,8 +13,8 @@
 namespace c0n::ir {
 namespace {
 
-constexpr uint32_t most_terms = 10;
-constexpr int furthest_move = 32;
+constexpr uint32_t most_regrouped_terms = 10;
+constexpr int longest_climb = 32;
 
 // Times are in about cycles from the start of an iteration.
 constexpr uint32_t carried_time = 12;
@@ -85,7 +85,7 @@ private:
 
   bool collect(Value value, bool negated, bool is_root) {
     const Instruction& instruction = function_[value];
-    if (terms_.size() > most_terms || ++visited_ > 2 * most_terms) return false;
+    if (terms_.size() > most_regrouped_terms || ++visited_ > 2 * most_regrouped_terms) return false;
     if (is_root || rows_[value].is_inner)
       return collect(instruction.inputs[0], negated, false) &&
              collect(instruction.inputs[1], negated != (instruction.op == Op::sub), false);
@@ -130,7 +130,7 @@ private:
     if (a.negated) std::swap(a, b);
     uint32_t position = std::max(a.position, b.position);
     Value before = root;
-    for (int steps = 0; steps < furthest_move; ++steps) {
+    for (int steps = 0; steps < longest_climb; ++steps) {
       Value previous = function_[before].previous;
       if (previous == Value::none || has(function_[previous].op, OpInfo::opener) ||
           rows_[previous].position <= position)

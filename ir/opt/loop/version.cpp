@@ -18,7 +18,7 @@
 namespace c0n::ir {
 namespace {
 
-constexpr uint32_t largest_loop = 400;
+constexpr uint32_t largest_versioned_loop = 400;
 constexpr uint32_t size_per_saving = 14;
 constexpr size_t most_pairs = 8;
 
@@ -56,7 +56,7 @@ public:
     std::vector<LoopView> chosen;
     for (const LoopView& view : hot_inner_loops(function_, flow_)) {
       uint32_t size = view.size();
-      if (size > largest_loop || always_calls(view) || view.has_vectors()) continue;
+      if (size > largest_versioned_loop || always_calls(view) || view.has_vectors()) continue;
       Plan plan = make_plan(view);
       if (plan.savings * size_per_saving >= size && (plan.savings >= 2 || !plan.windows.empty()))
         chosen.push_back(view);
