@@ -8,12 +8,12 @@ namespace {
 
 class Stages final : public regalloc::Target {
 public:
-  Stages(CpuLevel cpu, bool verify) : cpu_(cpu), verify_(verify) {}
+  Stages(Cpu cpu, bool verify) : cpu_(cpu), verify_(verify) {}
 
-  const regalloc::Convention& convention() const override { return convention_for(cpu_); }
+  const regalloc::Convention& convention() const override { return convention_for(cpu_.level); }
   std::unique_ptr<regalloc::Selector> make_selector(const ir::Module& module,
                                                     const regalloc::Symbols& symbols) const override {
-    return std::make_unique<Selector>(module, symbols, cpu_);
+    return std::make_unique<Selector>(module, symbols, cpu_.level);
   }
   std::unique_ptr<regalloc::Emitter> make_emitter(const ir::Module& module,
                                                   const regalloc::Symbols& symbols) const override {
@@ -21,7 +21,7 @@ public:
   }
 
 private:
-  CpuLevel cpu_;
+  Cpu cpu_;
   bool verify_;
 };
 
@@ -39,7 +39,7 @@ ir::Target describe_target(CpuLevel cpu) {
   return target;
 }
 
-object::Program generate(ir::Pipeline& pipeline, CpuLevel cpu, const regalloc::Options& options) {
+object::Program generate(ir::Pipeline& pipeline, Cpu cpu, const regalloc::Options& options) {
   return regalloc::compile_module(pipeline, Stages(cpu, options.verify), options);
 }
 

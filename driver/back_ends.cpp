@@ -11,7 +11,7 @@ regalloc::Options effort(const Options& options) {
 }
 
 constexpr BackEnd x86_back_end = {
-    [](const Options& options) { return x86::describe_target(options.cpu); },
+    [](const Options& options) { return x86::describe_target(options.cpu.level); },
     [](ir::Pipeline& pipeline, const Options& options) {
       return x86::generate(pipeline, options.cpu, effort(options));
     },

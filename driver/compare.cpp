@@ -132,8 +132,8 @@ private:
     if (clang.empty())
       return refuse(fill("--compare needs clang {} or later on the PATH; on Debian or Ubuntu, 'apt install clang-19'",
                          {std::to_string(oldest_clang)}));
-    bool is_native = host_target != Target::x86_64_linux || options_.cpu == host_cpu();
-    std::string processor = is_native ? "-march=native" : "-march=x86-64-v" + std::to_string(int(options_.cpu));
+    bool is_native = host_target != Target::x86_64_linux || options_.cpu.level == host_cpu().level;
+    std::string processor = is_native ? "-march=native" : "-march=x86-64-v" + std::to_string(int(options_.cpu.level));
     Command compile = {clang, "-O3", processor, "-w", file("program.ll")};
     ours_ = {"c0n", own_command({"-o", file("ours")})};
     theirs_ = {clang + " -O3", compile + Command{file("runtime.o"), "-o", file("theirs")}};

@@ -185,7 +185,7 @@ void Compilation::list(const object::Program& program) {
 
 object::Unit Compilation::assemble(const object::Program& program) {
   Stage stage("assemble");
-  return object::assemble(program, sources_, {options_.target, options_.cpu, module_.debug_info});
+  return object::assemble(program, sources_, {options_.target, options_.cpu.level, module_.debug_info});
 }
 
 void Compilation::link(object::Unit program) {

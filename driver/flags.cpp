@@ -30,10 +30,11 @@ void set_target(Request& request, Value value) {
 }
 
 void set_cpu(Request& request, Value value) {
-  static constexpr std::string_view names[] = {"native", "x86-64-v2", "x86-64-v3", "x86-64-v4"};
+  static constexpr std::string_view names[] = {"native", "x86-64-v2", "x86-64-v3", "x86-64-v4", "skylake"};
+  static constexpr Cpu cpus[] = {{}, {CpuLevel::v2}, {CpuLevel::v3}, {CpuLevel::v4}, {CpuLevel::v3, true}};
   size_t choice = choose(request, "--cpu", value, names);
   request.chose_cpu = choice > 0;
-  request.options.cpu = static_cast<CpuLevel>(choice + 1);
+  request.options.cpu = cpus[choice];
 }
 
 void set_standard(Request& request, Value value) {
@@ -139,7 +140,7 @@ constexpr Flag flag_table[] = {
 
     {code, 0, "optimise", "LEVEL", "-O0 compiles fastest; -O, the default, optimises fully", set_optimisation},
     {code, 0, "target", "NAME", "x86_64-linux, aarch64-linux or arm64-macos (default: this machine)", set_target},
-    {code, 0, "cpu", "NAME", "native (default), x86-64-v2, x86-64-v3 or x86-64-v4", set_cpu},
+    {code, 0, "cpu", "NAME", "native (default), x86-64-v2, x86-64-v3, x86-64-v4 or skylake", set_cpu},
     {code, 0, "emit", "KIND", "exe (default), obj, runtime (to link with obj), asm, ir or llvm", set_emit},
 
     {inspecting, 0, "explain", "", "say what the optimiser did to each line, and why not",

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #ifdef __x86_64__
@@ -16,16 +17,20 @@
 namespace c0n::driver {
 
 // glibc has asked the processor already. Asking again is slow in a virtual machine, where each cpuid traps.
-CpuLevel host_cpu() {
+Cpu host_cpu() {
 #ifdef __x86_64__
   bool has_v3 = CPU_FEATURE_ACTIVE(AVX2) && CPU_FEATURE_ACTIVE(BMI1) && CPU_FEATURE_ACTIVE(BMI2) &&
                 CPU_FEATURE_ACTIVE(FMA) && CPU_FEATURE_ACTIVE(F16C) && CPU_FEATURE_ACTIVE(LZCNT) &&
                 CPU_FEATURE_ACTIVE(MOVBE);
   bool has_v4 = CPU_FEATURE_ACTIVE(AVX512F) && CPU_FEATURE_ACTIVE(AVX512BW) && CPU_FEATURE_ACTIVE(AVX512CD) &&
                 CPU_FEATURE_ACTIVE(AVX512DQ) && CPU_FEATURE_ACTIVE(AVX512VL);
-  if (has_v3) return has_v4 ? CpuLevel::v4 : CpuLevel::v3;
+  // The family and the model, of Skylake to Comet Lake.
+  constexpr unsigned model_mask = 0xFFF0FF0;
+  constexpr unsigned skylakes[] = {0x406E0, 0x50650, 0x506E0, 0x806E0, 0x906E0, 0xA0650, 0xA0660};
+  unsigned signature = __x86_get_cpuid_feature_leaf(CPUID_INDEX_1)->cpuid_array[cpuid_register_index_eax];
+  if (has_v3) return {has_v4 ? CpuLevel::v4 : CpuLevel::v3, std::ranges::contains(skylakes, signature & model_mask)};
 #endif
-  return CpuLevel::v2;
+  return {};
 }
 
 ProcessResult run_process(const std::vector<std::string>& command, const Redirections& files) {

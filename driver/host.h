@@ -14,7 +14,7 @@ constexpr Target host_target = Target::aarch64_linux;
 constexpr Target host_target = Target::x86_64_linux;
 #endif
 
-CpuLevel host_cpu();
+Cpu host_cpu();
 
 // Files for a program's standard streams. An empty name leaves the stream as it is.
 struct Redirections {

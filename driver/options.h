@@ -21,7 +21,7 @@ struct Options {
   std::optional<std::string> output;
   Emit emit = Emit::executable;
   Target target = Target::x86_64_linux;
-  CpuLevel cpu = CpuLevel::v2;
+  Cpu cpu;
   frontend::Options frontend;  // but for its inputs and embedded libraries
   ir::PipelineOptions pipeline;
   bool json_diagnostics = false;

@@ -14,4 +14,10 @@ constexpr std::string_view name_of(Target target) { return target_names[static_c
 // The levels of the x86-64 psABI, by their numbers: v2 has SSE4.2, v3 AVX2 and BMI2, v4 AVX-512.
 enum class CpuLevel : uint8_t { v2 = 2, v3 = 3, v4 = 4 };
 
+struct Cpu {
+  CpuLevel level = CpuLevel::v2;
+  // Intel's Skylake family does not cache the decoding of 32 bytes whose end a jump touches or crosses.
+  bool has_jump_erratum = false;
+};
+
 }  // namespace c0n

@@ -31,6 +31,7 @@ void Emitter::emit_block(size_t position) {
     jumps_.align_loop(loop_end_ = jumps_.make_label());
   }
   jumps_.bind(Label(block_));
+  pads_jumps_here_ = pads_jumps_ && function_->is_optimised && !block.cold;
   has_dirty_uppers_ = function_->widest_vector > 16 && enters_with_dirty_uppers_[block_];
   assume_frame(block.framed_on_entry);
   set_frame(block.framed);
@@ -166,7 +167,7 @@ Emitter::Arguments Emitter::arguments_of(const Instruction& instruction) {
 }
 
 void Emitter::jump_to(Block block) {
-  if (!is_next(block)) jumps_.jump(label_of(block));
+  if (!is_next(block)) as_one_jump([&] { jumps_.jump(label_of(block)); });
 }
 
 void Emitter::forget_flags_about(Register reg) {

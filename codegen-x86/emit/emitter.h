@@ -14,10 +14,11 @@ namespace c0n::x86 {
 
 class Emitter final : public regalloc::Emitter {
 public:
-  Emitter(const ir::Module& module, const regalloc::Symbols& symbols, CpuLevel cpu, bool validate)
+  Emitter(const ir::Module& module, const regalloc::Symbols& symbols, Cpu cpu, bool validate)
       : regalloc::Emitter(module, symbols),
-        registers_(convention_for(cpu).registers),
-        has_avx_(cpu >= CpuLevel::v3),
+        registers_(convention_for(cpu.level).registers),
+        has_avx_(cpu.level >= CpuLevel::v3),
+        pads_jumps_(cpu.has_jump_erratum),
         encoder_(recorder_.code().relocations, has_avx_, validate),
         jumps_(encoder_) {}
 
@@ -44,6 +45,14 @@ private:
   Argument home_of(regalloc::Virtual value, uint32_t size) const;
   Arguments arguments_of(const Instruction& instruction);
   void jump_to(Block block);
+  template <class Emit>
+  void as_one_jump(Emit emit) {
+    if (!pads_jumps_here_) return emit();
+    Label end = jumps_.make_label();
+    jumps_.align_jump(end);
+    emit();
+    jumps_.bind(end);
+  }
   void note_fault(const Instruction& instruction) { note_access(encoder_.offset(), instruction); }
   void forget_flags_about(Register reg);
 
@@ -55,7 +64,7 @@ private:
   void emit_divide(const Instruction& instruction, const Argument& divisor);
   std::optional<Flags> known_test(const Instruction& instruction, Arguments arguments) const;
   Flags emit_comparison(const Instruction& instruction, Arguments arguments);
-  void emit_branch(Flags flags);
+  void emit_branch(const Instruction& instruction, Arguments arguments);
   void emit_check(const Instruction& instruction, Arguments arguments);
   void emit_set(const Instruction& instruction, Arguments arguments);
   void emit_count(const Instruction& instruction, Arguments arguments);
@@ -81,12 +90,14 @@ private:
 
   regalloc::RegisterFile registers_;
   bool has_avx_;
+  bool pads_jumps_;
   Encoder encoder_;
   Jumps jumps_;
 
   Table<Block, uint8_t> enters_with_dirty_uppers_;
   Block loop_last_ = Block::none;  // of the aligned loop that is open
   Label loop_end_ = Label::none;
+  bool pads_jumps_here_ = false;
   bool has_dirty_uppers_ = false;
   KnownFlags flags_;
   bool spares_flags_ = false;  // the coming instruction may well use them again

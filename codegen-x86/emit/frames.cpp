@@ -110,11 +110,11 @@ void Emitter::clean_uppers() {
 void Emitter::emit_call(const Instruction& instruction) {
   clean_uppers();
   if (regalloc::CommonOpcode(instruction.opcode) == regalloc::CommonOpcode::call_record) {
-    encoder_.emit(Mnemonic::call, memory(system_v.record, 0));
+    as_one_jump([&] { encoder_.emit(Mnemonic::call, memory(system_v.record, 0)); });
   } else {
     if (module_[(*source_)[instruction.origin].callee()].variadic)
       encoder_.emit(Mnemonic::mov, in(rax, 4), number(instruction.variant));
-    encoder_.call(object::Symbol(instruction.immediate));
+    as_one_jump([&] { encoder_.call(object::Symbol(instruction.immediate)); });
   }
   recorder_.note_site(encoder_.offset(), recorder_.site_of(instruction.origin));
   flags_.kind = KnownFlags::nothing;
@@ -127,9 +127,12 @@ void Emitter::emit_allocate(const Instruction& instruction, Arguments arguments)
   Argument cursor = memory(RelocationKind::x86_thread_offset, symbols_.thread, abi::cursor_offset(run));
   encoder_.emit(Mnemonic::mov, object, cursor);
   encoder_.emit(Mnemonic::lea, next, memory(object.reg, instruction.displacement));
-  encoder_.emit(Mnemonic::cmp, next,
-                memory(RelocationKind::x86_thread_offset, symbols_.thread, abi::limit_offset(run)));
-  RarePath& refill = add_rare_path(instruction, Flags::a);
+  as_one_jump([&] {
+    encoder_.emit(Mnemonic::cmp, next,
+                  memory(RelocationKind::x86_thread_offset, symbols_.thread, abi::limit_offset(run)));
+    add_rare_path(instruction, Flags::a);
+  });
+  RarePath& refill = rare_paths_.back();
   refill.site = recorder_.site_of(instruction.origin);
   encoder_.emit(Mnemonic::mov, cursor, next);
   jumps_.bind(refill.resume = jumps_.make_label());

@@ -33,7 +33,7 @@ void Emitter::emit_instruction(const Instruction& instruction) {
     case CommonOpcode::ret:
       clean_uppers();
       set_frame(false);
-      return encoder_.emit(Mnemonic::ret);
+      return as_one_jump([&] { encoder_.emit(Mnemonic::ret); });
     case CommonOpcode::stop: return encoder_.emit(Mnemonic::ud2);
     case CommonOpcode::call:
     case CommonOpcode::call_record: return emit_call(instruction);
@@ -75,8 +75,8 @@ void Emitter::emit_instruction(const Instruction& instruction) {
       encoder_.emit(Mnemonic::cmp, arguments[0], number(1));
       jumps_.bind(add_rare_path(instruction, Flags::o).resume = jumps_.make_label());
       break;
-    case Form::branch: return emit_branch(emit_comparison(instruction, arguments));
-    case Form::check: return emit_check(instruction, arguments);
+    case Form::branch: return emit_branch(instruction, arguments);
+    case Form::check: return as_one_jump([&] { emit_check(instruction, arguments); });
     case Form::set: return emit_set(instruction, arguments);
     case Form::count: emit_count(instruction, arguments); break;
     case Form::select: return emit_select(instruction, arguments);
@@ -90,7 +90,7 @@ void Emitter::emit_instruction(const Instruction& instruction) {
     case Form::table_jump:
       encoder_.emit(Mnemonic::mov, arguments[0].with_size(4), memory(arguments[1].reg, arguments[3].reg, 4, 4));
       encoder_.emit(Mnemonic::add, arguments[0], arguments[2]);
-      encoder_.emit(Mnemonic::jmp, arguments[0]);
+      as_one_jump([&] { encoder_.emit(Mnemonic::jmp, arguments[0]); });
       break;
     case Form::allocate: emit_allocate(instruction, arguments); break;
     case Form::clear_object:
@@ -215,9 +215,12 @@ Flags Emitter::emit_comparison(const Instruction& instruction, Arguments argumen
   return Flags(instruction.condition);
 }
 
-void Emitter::emit_branch(Flags flags) {
+void Emitter::emit_branch(const Instruction& instruction, Arguments arguments) {
   auto [taken, other, is_negated] = plan_branch();
-  jumps_.jump_if(is_negated ? negated(flags) : flags, label_of(taken));
+  as_one_jump([&] {
+    Flags flags = emit_comparison(instruction, arguments);
+    jumps_.jump_if(is_negated ? negated(flags) : flags, label_of(taken));
+  });
   jump_to(other);
 }
 

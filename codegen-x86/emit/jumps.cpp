@@ -9,6 +9,7 @@ namespace {
 constexpr uint8_t gap_size = 2;  // that of a short jump
 constexpr int most_rounds = 8;   // before all jumps are made long, so that a chain of them cannot take quadratic time
 constexpr uint32_t fetch_block = 64;
+constexpr uint32_t decoded_line = 32;
 constexpr uint32_t longest_nop = 10;
 constexpr uint8_t nops[longest_nop][longest_nop] = {
     {0x90},
@@ -24,11 +25,16 @@ constexpr uint8_t nops[longest_nop][longest_nop] = {
 };
 
 // Pads only where that saves the loop a fetch block, and a long loop has little to gain.
-uint8_t padding_for(uint32_t start, uint32_t loop_size) {
+uint8_t padding_for_loop(uint32_t start, uint32_t loop_size) {
   constexpr uint32_t long_loop = 4 * fetch_block;
   uint32_t into = start % fetch_block;
   uint32_t slack = -loop_size % fetch_block;
   return into <= slack || loop_size > long_loop ? 0 : uint8_t(fetch_block - into);
+}
+
+uint8_t padding_for_jump(uint32_t start, uint32_t size) {
+  uint32_t into = start % decoded_line;
+  return into + size < decoded_line ? 0 : uint8_t(-start % decoded_line);
 }
 
 }  // namespace
@@ -36,7 +42,7 @@ uint8_t padding_for(uint32_t start, uint32_t loop_size) {
 void Jumps::restart(uint32_t label_count) {
   labels_.assign(label_count, {});
   gaps_.clear();
-  has_loop_ = false;
+  alignment_ = 1;
 }
 
 void Jumps::jump_if(Flags flags, Label target) {
@@ -54,9 +60,10 @@ void Jumps::jump_if(Flags flags, Label target) {
 }
 
 void Jumps::add_gap(Gap::Kind kind, Flags flags, Label target) {
-  gaps_.push_back({encoder_.offset(), target, 0, kind, flags, gap_size});
+  gaps_.push_back({encoder_.offset(), target, 0, kind, flags, kind == Gap::jump_padding ? uint8_t{0} : gap_size});
   encoder_.skip(gap_size);
-  has_loop_ |= kind == Gap::padding;
+  if (gaps_.back().is_padding())
+    alignment_ = std::max(alignment_, kind == Gap::loop_padding ? fetch_block : decoded_line);
 }
 
 void Jumps::finish(object::FunctionCode& code) {
@@ -74,7 +81,7 @@ void Jumps::finish(object::FunctionCode& code) {
   }
   std::copy(copied, encoded.data() + encoded.size(), out);
 
-  if (has_loop_) code.alignment = fetch_block;
+  code.alignment = std::max(code.alignment, alignment_);
   update_offsets(code.relocations);
   update_offsets(code.sites);
   update_offsets(code.unwind_rows);
@@ -85,12 +92,13 @@ void Jumps::place_gaps() {
   int32_t growth = 0;
   for (size_t index = 0; index < gaps_.size(); ++index) {
     Gap& gap = gaps_[index];
-    if (gap.kind == Gap::padding) {
+    if (gap.is_padding()) {
       const Place& end = labels_[gap.target];
-      uint32_t loop_size = end.offset - gap.offset - gap_size;
-      for (size_t inside = index + 1; inside < end.gaps_before && loop_size <= UINT8_MAX * 2; ++inside)
-        loop_size += gaps_[inside].size - gap_size;
-      gap.size = padding_for(gap.offset + uint32_t(growth), loop_size);
+      uint32_t size = end.offset - gap.offset - gap_size;
+      for (size_t inside = index + 1; inside < end.gaps_before && size <= UINT8_MAX * 2; ++inside)
+        size += gaps_[inside].size - gap_size;
+      uint32_t start = gap.offset + uint32_t(growth);
+      gap.size = gap.kind == Gap::loop_padding ? padding_for_loop(start, size) : padding_for_jump(start, size);
     }
     growth += gap.size - gap_size;
     gap.growth = growth;
@@ -101,7 +109,7 @@ bool Jumps::grow_jumps(bool all) {
   bool has_grown = false;
   for (size_t index = 0; index < gaps_.size(); ++index) {
     Gap& gap = gaps_[index];
-    if (gap.kind == Gap::padding || gap.size != gap_size) continue;
+    if (gap.is_padding() || gap.size != gap_size) continue;
     int32_t distance = int32_t(offset_of(gap.target) - start_of(index) - gap_size);
     if (distance == int8_t(distance) && !all) continue;
     gap.size = gap.kind == Gap::jump ? 5 : 6;
@@ -112,7 +120,7 @@ bool Jumps::grow_jumps(bool all) {
 
 uint8_t* Jumps::fill(uint8_t* out, size_t index) const {
   const Gap& gap = gaps_[index];
-  if (gap.kind == Gap::padding) {
+  if (gap.is_padding()) {
     for (uint32_t rest = gap.size; rest > 0;) {
       uint32_t size = std::min(rest, longest_nop);
       out = std::copy_n(nops[size - 1], size, out);

@@ -21,7 +21,9 @@ public:
   void jump(Label target) { add_gap(Gap::jump, Flags::o, target); }
   void jump_if(Flags flags, Label target);
   // The code from here to `end` is a loop, which should lie in as few fetch blocks as it can.
-  void align_loop(Label end) { add_gap(Gap::padding, Flags::o, end); }
+  void align_loop(Label end) { add_gap(Gap::loop_padding, Flags::o, end); }
+  // The code from here to `end` is a jump and what fuses with it, which should not touch the end of a cached line.
+  void align_jump(Label end) { add_gap(Gap::jump_padding, Flags::o, end); }
 
   // Sets the code's bytes and alignment, and brings the offsets of its records up to date.
   void finish(object::FunctionCode& code);
@@ -34,13 +36,15 @@ private:
     uint32_t gaps_before = 0;
   };
   struct Gap {
-    enum Kind : uint8_t { jump, conditional_jump, padding };
+    enum Kind : uint8_t { jump, conditional_jump, loop_padding, jump_padding };
     uint32_t offset;
     Label target;
     int32_t growth;  // of this gap and all before it
     Kind kind;
     Flags flags;
     uint8_t size;
+
+    bool is_padding() const { return kind >= loop_padding; }
   };
 
   void add_gap(Gap::Kind kind, Flags flags, Label target);
@@ -55,7 +59,7 @@ private:
   Encoder& encoder_;
   Table<Label, Place> labels_;
   std::vector<Gap> gaps_;
-  bool has_loop_ = false;
+  uint32_t alignment_ = 1;  // that the padding counts on
 };
 
 }  // namespace c0n::x86

@@ -233,7 +233,8 @@ void Scan::connect(Block from, Block to) {
       edits_.store(jump, input, reg, source.frequency);
   }
   if (edits_.parallel().empty() || move_before_branch(from)) return;
-  edits_.place_parallel(jump, registers_.caller_saved() - after.occupied);
+  RegisterSet paid = registers_.caller_saved() | (blocks_[from].has_frame ? touched_ : RegisterSet());
+  edits_.place_parallel(jump, paid - after.occupied);
 }
 
 // A move or two on an edge out of a branch can be made in front of the branch, if they write only free registers. That
