@@ -31,7 +31,7 @@ void set_target(Request& request, Value value) {
 
 void set_cpu(Request& request, Value value) {
   static constexpr std::string_view names[] = {"native", "x86-64-v2", "x86-64-v3", "x86-64-v4", "skylake"};
-  static constexpr Cpu cpus[] = {{}, {CpuLevel::v2}, {CpuLevel::v3}, {CpuLevel::v4}, {CpuLevel::v3, true}};
+  static constexpr Cpu cpus[] = {{}, {CpuLevel::v2}, {CpuLevel::v3}, {CpuLevel::v4}, skylake};
   size_t choice = choose(request, "--cpu", value, names);
   request.chose_cpu = choice > 0;
   request.options.cpu = cpus[choice];

@@ -28,7 +28,8 @@ Cpu host_cpu() {
   constexpr unsigned model_mask = 0xFFF0FF0;
   constexpr unsigned skylakes[] = {0x406E0, 0x50650, 0x506E0, 0x806E0, 0x906E0, 0xA0650, 0xA0660};
   unsigned signature = __x86_get_cpuid_feature_leaf(CPUID_INDEX_1)->cpuid_array[cpuid_register_index_eax];
-  if (has_v3) return {has_v4 ? CpuLevel::v4 : CpuLevel::v3, std::ranges::contains(skylakes, signature & model_mask)};
+  if (has_v3 && std::ranges::contains(skylakes, signature & model_mask)) return skylake;
+  if (has_v3) return {has_v4 ? CpuLevel::v4 : CpuLevel::v3};
 #endif
   return {};
 }

@@ -20,4 +20,7 @@ struct Cpu {
   bool has_jump_erratum = false;
 };
 
+// Some have AVX-512, but it lowers their clock, which costs most programs more than it gains them.
+constexpr Cpu skylake = {CpuLevel::v3, true};
+
 }  // namespace c0n

@@ -30,6 +30,7 @@ WAYS = {
     "plain": ("-O0", 0.08),
     "v2": ("--cpu=x86-64-v2", 0.12),
     "v3": ("--cpu=x86-64-v3", 0.15),
+    "v4": ("--cpu=x86-64-v4", 0.3 if "avx512vl" in Path("/proc/cpuinfo").read_text() else 0.0),
     "skylake": ("--cpu=skylake", 0.05),
     "contracts": ("-d", 0.06),
     "collector": ("", 0.06),
