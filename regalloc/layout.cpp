@@ -6,6 +6,7 @@ namespace c0n::regalloc {
 namespace {
 
 constexpr float unlikely_share = 0.7F;
+constexpr float least_skipping_share = 0.4F;
 
 bool only_jumps(const Function& function, Block block) {
   const BlockData& data = function.blocks[block];
@@ -30,18 +31,31 @@ void find_destinations(Function& function) {
   }
 }
 
-// The block that ends a loop by jumping back from just after a branch that leaves it, if the loop has such a block.
+// Whether branches often skip to the block from further up.
+bool is_skipped_to(const Function& function, Block block) {
+  float skips = 0;
+  for (Block from : function.predecessors(block))
+    if (function.blocks[from].destination == block) skips += function.blocks[from].frequency;
+  return skips >= least_skipping_share * function.blocks[block].frequency;
+}
+
+// The block that saves a jump by standing in front of a loop's header. It either jumps back from just after a branch
+// that leaves the loop, or is that branch and is often skipped to.
 Block closing_block(const Function& function, Block header) {
   Block last = header;
   for (Block from : function.predecessors(header))
     if (from > last && !function.blocks[from].cold) last = from;
-  if (last == header || function.blocks[last].destination != last) return Block::none;
+  if (last == header) return Block::none;
   std::span<const Block> predecessors = function.predecessors(last);
   if (predecessors.size() != 1 || index_of(predecessors[0]) + 1 != index_of(last)) return Block::none;
   std::span<const Block> choices = function.successors(predecessors[0]);
   if (choices.size() != 2) return Block::none;
   Block other = choices[choices[0] == last];
-  return other > last && !function.blocks[other].cold ? last : Block::none;
+  if (other <= last || function.blocks[other].cold) return Block::none;
+  if (function.blocks[last].destination == last) return last;
+  Block latch = predecessors[0];
+  bool is_worth_it = latch != header && function.blocks[header].starts_inner_loop && is_skipped_to(function, latch);
+  return is_worth_it ? latch : Block::none;
 }
 
 // Whether the block is the whole of the less likely arm of a branch, and all that parts the branch from the other arm.
@@ -94,12 +108,12 @@ void lay_out_blocks(Function& function) {
     for (Block block : function.blocks.ids()) {
       BlockData& data = function.blocks[block];
       if (data.destination != block || (data.cold && block != Block::entry) != cold) continue;
-      if (!cold && data.successors.size() == 1) {
-        Block next = function.successors(block)[0];
-        if (next < block && function.blocks[next].closed_by == block) continue;
-      }
+      if (data.leads_its_header) continue;
       if (!cold && data.predecessors.size() > 1) data.closed_by = closing_block(function, block);
-      if (data.closed_by != Block::none) function.layout.push_back(data.closed_by);
+      if (data.closed_by != Block::none) {
+        function.layout.push_back(data.closed_by);
+        function.blocks[data.closed_by].leads_its_header = true;
+      }
       function.layout.push_back(block);
     }
     if (!cold && function.is_optimised) set_aside_unlikely_arms(function);

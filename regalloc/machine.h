@@ -153,6 +153,7 @@ struct BlockData {
   bool framed_on_entry = false;
   bool framed = false;
   bool framed_on_exit = false;
+  bool leads_its_header = false;  // it is some block's `closed_by`
   // Where a jump to this block should go: itself, unless it has nothing to do but jump on.
   Block destination = Block::none;
   Block last_in_loop = Block::none;  // set on the first block emitted of an innermost loop that is worth aligning
