@@ -79,6 +79,7 @@ void optimise_loops(PassRunner& run) {
     return run(pass);
   };
   if (on_loops(test_flags_early)) touch_up(run);
+  if (on_loops(tabulate_bit_loops)) clean_up(run);
   for (int round = 0; round < deepest_nest && on_loops(unroll_short_loops); ++round) {
     clean_up(run);
     if (run(split_objects)) clean_up(run);

@@ -147,6 +147,8 @@ private:
       case Op::select:
         return all_are(operands.subspan(1), type) && same_lanes &&
                (is_vector(type) ? size_of(a) == size_of(type) : a == i32);
+      case Op::table: return type == ptr && operands.size() == 256 && all_are(operands, i32);
+      case Op::lookup: return function_[operands[0]].op == Op::table && b == i32 && type == i32;
       case Op::splat: return a == lane;
       case Op::vector: return operands.size() == lane_count(type) && all_are(operands, lane);
       case Op::permute: return a == type && is_vector(type);

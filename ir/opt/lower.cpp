@@ -77,6 +77,10 @@ private:
         Value address = build_.binary(Op::bit_and, bits_of_pointer(a), int64_t(abi::address_mask));
         return function_.replace(value, build_.unary(Op::bitcast, Type::ptr, address));
       }
+      case Op::lookup: {
+        Value index = build_.binary(Op::bit_and, instruction.inputs[1], UINT8_MAX);
+        return function_.replace(value, build_.load(Type::i32, {.base = a, .index = index, .scale = 4}));
+      }
       case Op::pin: return function_.replace(value, a);
       default: return;
     }

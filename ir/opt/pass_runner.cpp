@@ -40,6 +40,7 @@ constexpr Pass passes[] = {
     {"inline-base-cases", inline_base_cases},
     {"known-arguments", use_known_arguments},
     {"exit-flags", test_flags_early},
+    {"bit-tables", tabulate_bit_loops},
     {"unroll-short", unroll_short_loops},
     {"filled-arrays", mark_filled_arrays},
     {"reassociate", reassociate},

@@ -42,6 +42,7 @@ bool mark_filled_arrays(Context& context);
 bool reassociate(Context& context);
 bool hoist_invariants(Context& context);
 bool close_forms(Context& context);
+bool tabulate_bit_loops(Context& context);
 bool unroll_short_loops(Context& context);
 bool vectorize_outer_loops(Context& context);
 bool version_loops(Context& context);

@@ -26,8 +26,9 @@ bool Selector::changes_no_bit(const ir::Instruction& instruction) const {
   return instruction.op == Op::zero_extend;
 }
 
-bool Selector::is_constant_vector(const ir::Instruction& instruction) const {
-  return instruction.op == Op::vector || (instruction.op == Op::splat && source_->is_constant(instruction.inputs[0]));
+bool Selector::is_constant_data(const ir::Instruction& instruction) const {
+  return instruction.op == Op::vector || instruction.op == Op::table ||
+         (instruction.op == Op::splat && source_->is_constant(instruction.inputs[0]));
 }
 
 Virtual Selector::make_value(ir::Value value) {
@@ -41,7 +42,7 @@ Virtual Selector::make_value(ir::Value value) {
       auto reachable = [&](ir::Block from) { return blocks_[from] != Block::none; };
       original = source_->incoming(original, *std::ranges::find_if(predecessors, reachable));
     } else {
-      bool is_constant = ir::has(instruction.op, ir::OpInfo::floating) || is_constant_vector(instruction);
+      bool is_constant = ir::has(instruction.op, ir::OpInfo::floating) || is_constant_data(instruction);
       facts_[original].result = is_constant ? make_constant(original) : temporary(instruction.type);
     }
   }
@@ -64,16 +65,24 @@ Virtual Selector::make_constant(ir::Value value) {
     case Op::splat: return constant(instruction.type, at(instruction.inputs[0]).bits());
     case Op::vector: {
       std::array<uint8_t, widest_register> bytes;
-      uint32_t lane_size = ir::size_of(ir::lane_type(instruction.type));
-      uint8_t* end = bytes.data();
-      for (ir::Value lane : source_->operands(value)) {
-        int64_t bits = at(lane).bits();
-        std::memcpy(std::exchange(end, end + lane_size), &bits, lane_size);
-      }
-      return pooled_constant(instruction.type, {bytes.data(), end});
+      return pooled_constant(instruction.type, {bytes.data(), copy_operands(value, bytes.data())});
+    }
+    case Op::table: {
+      uint32_t offset = reserve_in_pool(uint32_t(source_->operands(value).size() * sizeof(int32_t)), sizeof(int32_t));
+      copy_operands(value, &output_->pool[offset]);
+      return address_constant(object::Symbol::pool, offset);
     }
     default: return make_number(instruction.type, instruction.bits());
   }
+}
+
+uint8_t* Selector::copy_operands(ir::Value constants, uint8_t* out) const {
+  for (ir::Value operand : source_->operands(constants)) {
+    int64_t bits = at(operand).bits();
+    uint32_t size = ir::size_of(at(operand).type);
+    std::memcpy(std::exchange(out, out + size), &bits, size);
+  }
+  return out;
 }
 
 Virtual Selector::constant(Type type, int64_t bits) {

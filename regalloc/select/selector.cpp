@@ -156,7 +156,7 @@ void Selector::select_any(ir::Value value) {
         emit(CommonOpcode::nothing, {use(kept, Operand::foldable)});
       return;
     default:
-      if (!changes_no_bit(instruction) && !is_constant_vector(instruction)) select(value);
+      if (!changes_no_bit(instruction) && !is_constant_data(instruction)) select(value);
   }
 }
 

@@ -154,9 +154,10 @@ private:
   }
   // constants.cpp
   bool changes_no_bit(const ir::Instruction& instruction) const;
-  bool is_constant_vector(const ir::Instruction& instruction) const;
+  bool is_constant_data(const ir::Instruction& instruction) const;
   Virtual make_value(ir::Value value);
   Virtual make_constant(ir::Value value);
+  uint8_t* copy_operands(ir::Value constants, uint8_t* out) const;
   Virtual make_number(ir::Type type, int64_t bits);
   uint32_t reserve_in_pool(uint32_t bytes, uint32_t alignment);
   // calls.cpp
