@@ -24,6 +24,28 @@ bool tests_flag_element(const Function& function, const Instruction& test) {
          uint64_t(function.constant_bits(test.inputs[1]).value_or(-1)) <= 1;
 }
 
+// Makes `i < 0 || i >= length` one unsigned test.
+bool join_bounds(Function& function, Block first) {
+  const Instruction& sign = function.terminator(first);
+  if (sign.op != Op::branch || (sign.condition != Condition::lt && sign.condition != Condition::ge) ||
+      !function.is_constant(sign.inputs[1], 0))
+    return false;
+  const Block outside = function[first].successors[sign.condition == Condition::ge];
+  const Block second = function[first].successors[sign.condition == Condition::lt];
+  Instruction& bound = function[function[second].first];
+  if (function[second].predecessors.size() != 1 || bound.op != Op::branch || bound.inputs[0] != sign.inputs[0] ||
+      (bound.condition != Condition::lt && bound.condition != Condition::ge) ||
+      function[second].successors[bound.condition == Condition::lt] != outside)
+    return false;
+  const Instruction& limit = function[bound.inputs[1]];
+  const bool is_natural =
+      limit.op == Op::length || (has(limit.op, OpInfo::opener) && limit.has_flag(Instruction::non_negative));
+  if (!is_natural || !agree_on_phis(function, outside, first, second)) return false;
+  bound.condition = bound.condition == Condition::lt ? Condition::ult : Condition::uge;
+  keep_only_successor(function, first, second);
+  return true;
+}
+
 class Joiner {
 public:
   explicit Joiner(Function& function) : function_(function), build_(function) {}
@@ -132,6 +154,7 @@ bool join_tests(Context& context) {
   bool changed = false;
   for (Block block : flow.nested_order()) {
     if (!context.is_hot(block) || function[block].cold) continue;
+    changed |= join_bounds(function, block);
     Value test = function[block].last;
     if (!joiner.join_chain(block)) continue;
     context.remark(test, "the chain of tests became one branch");

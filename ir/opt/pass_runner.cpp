@@ -52,6 +52,7 @@ constexpr Pass passes[] = {
     {"reuse", reuse_outcomes},
     {"unswitch", unswitch_loops},
     {"promote", promote_places},
+    {"byte-runs", call_for_byte_runs},
     {"carry", carry_in_registers},
     {"vectorize", vectorize_loops},
     {"wrap-around", guess_wrap_arounds},

@@ -5,7 +5,7 @@
 // Cost:   linear.
 
 #include "ir/edit.h"
-#include "ir/evaluate.h"
+#include "ir/fold.h"
 #include "ir/opt/loop/shape.h"
 #include "ir/opt/passes.h"
 
@@ -21,7 +21,19 @@ struct FlagLoop {
   Value flag = Value::none;
   Block stay = Block::none;
   Block exit = Block::none;
+  bool has_one_staying_value = false;
 };
+
+// Whether the value is 0 or 1, given that the flag is.
+bool is_truth_like(const Function& function, Value value, Value flag, int depth = 3) {
+  value = function.resolve(value);
+  if (value == flag || is_boolean(function, value)) return true;
+  Op op = function[value].op;
+  if (depth == 0 || (op != Op::phi && op != Op::select && op != Op::bit_and)) return false;
+  return function.operands(value).size() <= most_tests &&
+         std::ranges::all_of(function.operands(value),
+                             [&](Value operand) { return is_truth_like(function, operand, flag, depth - 1); });
+}
 
 // Whether it starts out as a truth value that passes the test, and is then set rather than counted.
 bool tests_flag(const LoopView& view, const Instruction& test, bool stays_if_true) {
@@ -51,7 +63,10 @@ bool find_flag(FlagLoop& found) {
     if (view.flow.contains(view.loop, found.exit)) return false;
     found.tests.push_back(block);
     found.flag = test.inputs[0];
-    if (tests_flag(view, test, stays_if_true)) return true;
+    if (!tests_flag(view, test, stays_if_true)) continue;
+    found.has_one_staying_value = function.is_constant(view.start_of(found.flag), 0) ||
+                                  is_truth_like(function, view.next_of(found.flag), found.flag);
+    return true;
   }
   return false;
 }
@@ -77,7 +92,7 @@ void test_at_latch(const FlagLoop& found, Cloner& cloner) {
   for (Value phi : function.phis(header)) function.add_operand(cloner[phi], function.incoming(phi, again));
   keep_only_successor(function, cloner[found.tests.back()], found.exit);
   keep_only_successor(function, found.tests.back(), found.stay);
-  if (stays_at_zero) function.incoming(found.flag, again) = first;
+  if (found.has_one_staying_value) function.incoming(found.flag, again) = first;
 }
 
 }  // namespace
