@@ -109,9 +109,9 @@ void optimise_loops(PassRunner& run) {
     on_loops(hoist_invariants);
   }
   if (run(convert_ifs)) tidy(run);
-  on_loops(call_for_byte_runs);
   on_loops(carry_in_registers);
-  bool grew = on_loops(vectorize_loops);
+  bool grew = on_loops(vectorize_byte_loops);
+  grew |= on_loops(vectorize_loops);
   run(guess_wrap_arounds);
   grew |= on_loops(reduce_divisions);
   if (on_loops(predicate_branches)) touch_up(run);
@@ -258,8 +258,7 @@ void Pipeline::choose_functions() {
 
 void Pipeline::run_chosen_passes(std::span<const FunctionId> functions) {
   const auto& names = options_.only_passes;
-  if (std::ranges::contains(names, "lower") || std::ranges::contains(names, "byte-runs"))
-    program_->runtime = declare_runtime_functions(module_);
+  if (std::ranges::contains(names, "lower")) program_->runtime = declare_runtime_functions(module_);
   bottom_up(CallGraph(module_, functions), [&](PassRunner& run) {
     for (const std::string& name : names) run.run_named(name);
   });

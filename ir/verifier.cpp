@@ -149,6 +149,8 @@ private:
                (is_vector(type) ? size_of(a) == size_of(type) : a == i32);
       case Op::table: return type == ptr && operands.size() == 256 && all_are(operands, i32);
       case Op::lookup: return function_[operands[0]].op == Op::table && b == i32 && type == i32;
+      case Op::equal_bytes:
+      case Op::greater_bytes: return all_are(operands, type) && is_vector(type) && lane == i32;
       case Op::splat: return a == lane;
       case Op::vector: return operands.size() == lane_count(type) && all_are(operands, lane);
       case Op::permute: return a == type && is_vector(type);

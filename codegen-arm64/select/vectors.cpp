@@ -83,6 +83,11 @@ void Selector::select_vector(const ir::Instruction& instruction) {
       if (is_inverted) emit(Mnemonic::mvn, {result().as_bytes(), mask.as_input().as_bytes()});
       return;
     }
+    case Op::equal_bytes:
+    case Op::greater_bytes:
+      emit(instruction.op == Op::equal_bytes ? Mnemonic::cmeq : Mnemonic::cmgt,
+           {result().as_bytes(), input(left).as_bytes(), input(right).as_bytes()});
+      return;
     case Op::permute: return select_permute(instruction);
     case Op::splat: {
       Term scalar = input(left);

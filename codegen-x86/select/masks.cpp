@@ -23,6 +23,15 @@ void Selector::select_vector_compare(const ir::Instruction& compare) {
   emit_lanes(Mnemonic::vpxor, compare.type, inverse, constant(compare.type, -1), value_of(current()));
 }
 
+void Selector::select_byte_compare(const ir::Instruction& compare) {
+  auto [left, right, unused] = compare.inputs;
+  bool is_equal = compare.op == Op::equal_bytes;
+  Mnemonic mnemonic = is_equal ? Mnemonic::vpcmpeqb : Mnemonic::vpcmpgtb;
+  if (!has_v4_) return emit_vector_binary(mnemonic, value_of(current()), left, right, is_equal);
+  emit(Form::to_mask, mnemonic, size_of(left), {use(value_of(left)), use(value_of(right))}).condition = first_mask;
+  emit(Form::from_mask, Mnemonic::vpmovm2b, size_of(left), {result()}).condition = first_mask;
+}
+
 void Selector::select_vector_select(const ir::Instruction& select) {
   if (ir::lane_type(select.type) == Type::f64 && select_double_extreme(select)) return;
   auto [flags, if_true, if_false] = select.inputs;

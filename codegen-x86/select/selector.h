@@ -136,6 +136,7 @@ private:
 
   // masks.cpp
   void select_vector_compare(const ir::Instruction& compare);
+  void select_byte_compare(const ir::Instruction& compare);
   void select_vector_select(const ir::Instruction& select);
   void select_any_lane(Value flags);
   bool is_uniform(Value vector, int64_t lane) const;

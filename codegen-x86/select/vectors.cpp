@@ -69,6 +69,8 @@ void Selector::select_vector(const ir::Instruction& instruction) {
     case Op::to_integer: return emit_conversion(Mnemonic::vcvttpd2dq, size, operand, 2 * size);
     case Op::truncate: return select_vector_truncate(instruction);
     case Op::compare: return select_vector_compare(instruction);
+    case Op::equal_bytes:
+    case Op::greater_bytes: return select_byte_compare(instruction);
     case Op::select: return select_vector_select(instruction);
     case Op::permute: return select_permute(instruction);
     case Op::splat: return select_splat(instruction);

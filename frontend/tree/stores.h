@@ -35,7 +35,7 @@ public:
   IdRange<Id> ids() const { return IdRange<Id>(size_); }
 
 private:
-  // More than a page, which the allocator gives back to the heap for the later stages' tables.
+  // Too large for the allocator to keep in its lists, so that a freed chunk serves the later stages' tables.
   static constexpr uint32_t chunk_rows = std::bit_ceil(4096 / sizeof(T) + 1);
 
   struct Release {

@@ -33,12 +33,10 @@ struct FunctionSummary {
   uint64_t escaping_parameters = ~uint64_t(0);  // the last bit stands for the closure's record
 };
 
-// The functions of the runtime and the C library that passes add calls of.
+// The functions of the runtime that lowering calls.
 struct RuntimeFunctions {
   FunctionId allocate = FunctionId::none;
   FunctionId allocate_array = FunctionId::none;
-  FunctionId fill_bytes = FunctionId::none;
-  FunctionId move_bytes = FunctionId::none;
 };
 
 struct Program {

@@ -1,5 +1,5 @@
 // Joins a chain such as `!taken[i] && !blocked[j]` into one branch. Each of its tests goes either way as the data has
-// it, and so is mispredicted more often than the whole is.
+// it, and so is mispredicted more often than the whole is. Also joins the two bounds of an index.
 // Needs:  simplify_branches. It comes after the passes that remove checks, since it turns those into branches.
 // Leaves: blocks to be joined.
 // Cost:   linear.

@@ -75,7 +75,7 @@ private:
   const ControlFlow& flow_;
   Table<LoopId, ClassSet> loop_writes_;
   std::vector<Fact> facts_;
-  // A block shares its list with earlier ones until it forgets a fact, or adds one to a list that others have passed.
+  // A block shares its list with earlier ones until it forgets a fact, or adds one away from the end of `facts_`.
   List current_;
   bool is_own_ = false;  // and so at the end of `facts_`
   ClassSet has_unread_stores_ = 0;

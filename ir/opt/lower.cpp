@@ -264,17 +264,15 @@ private:
 }  // namespace
 
 RuntimeFunctions declare_runtime_functions(Module& module) {
-  auto declare = [&](const char* name, SmallVector<Type, 6> parameters, Effects effects = {}) {
+  auto declare = [&](const char* name, SmallVector<Type, 6> parameters) {
     return module.add_function({.name = name,
                                 .result = Type::ptr,
                                 .parameters = std::move(parameters),
                                 .linkage = Linkage::external,
-                                .effects = effects});
+                                .effects = {}});
   };
   return {declare(abi::symbol::alloc, {Type::i64, Type::i32}),
-          declare(abi::symbol::alloc_array, {Type::i32, Type::i64, Type::i32}),
-          declare("memset", {Type::ptr, Type::i32, Type::i64}, {.writes = all_classes}),
-          declare("memmove", {Type::ptr, Type::ptr, Type::i64}, {.reads = all_classes, .writes = all_classes})};
+          declare(abi::symbol::alloc_array, {Type::i32, Type::i64, Type::i32})};
 }
 
 bool lower(Context& context) {

@@ -50,7 +50,7 @@ bool reuse_outcomes(Context& context);
 bool unswitch_loops(Context& context);
 bool promote_places(Context& context);
 bool carry_in_registers(Context& context);
-bool call_for_byte_runs(Context& context);
+bool vectorize_byte_loops(Context& context);
 bool vectorize_loops(Context& context);
 bool predicate_branches(Context& context);
 bool reduce_strength(Context& context);

@@ -1,5 +1,6 @@
 // Makes `a && b` and `a || b` a value that one branch tests, where b has checks of its own. A translation into C has to
 // do the same, and LLVM turns `if (a && b) i++` into arithmetic only from that shape.
+// Needs: the function as the front end made it, in which no value of b is used beyond its block but through a phi.
 
 #include "ir/edit.h"
 #include "ir/text/llvm_module.h"

@@ -8,7 +8,6 @@
 #include <map>
 
 #include "ir/analysis/bit_map.h"
-
 #include "ir/opt/loop/shape.h"
 #include "ir/opt/passes.h"
 
@@ -17,6 +16,7 @@ namespace {
 
 constexpr uint32_t largest_tabulated_loop = 32;
 constexpr uint32_t most_blocks_run = 200;
+constexpr uint32_t most_steps_left_to_vectors = 120;
 constexpr uint32_t cost_of_lookup = 8;  // in instructions, allowing for its latency and its share of the cache
 
 // What one byte of an unknown adds to a result.
@@ -43,7 +43,7 @@ public:
   explicit Tabulator(const LoopView& view) : view_(view), function_(view.function), build_(function_) {}
 
   bool run() {
-    if (!run_on_maps()) return false;
+    if (!run_on_maps() || (steps_ <= most_steps_left_to_vectors && is_in_independent_iteration())) return false;
     uint32_t lookups = 0;
     for (Value phi : function_.phis(view_.loop.header))
       for (uint32_t bit = 0; bit < 32 * unknowns_.size(); bit += 8)
@@ -59,6 +59,15 @@ public:
   }
 
 private:
+  // The loop around may then be vectorized once this one is unrolled, which a table would prevent.
+  bool is_in_independent_iteration() const {
+    if (view_.loop.parent == LoopId::none) return false;
+    const Loop& outer = view_.flow[view_.loop.parent];
+    for (Value phi : function_.phis(outer.header))
+      if (!outer.is_canonical() || !as_induction(function_, view_.flow, outer, phi)) return false;
+    return true;
+  }
+
   // Runs the loop to its end, which leaves the header's phis with their last maps.
   bool run_on_maps() {
     Block from = view_.loop.preheader;

@@ -109,10 +109,14 @@ struct VectorPlan {
     uint32_t reduction = 0;  // that the value is a step of, counted from 1
     int64_t factor = 0;
     bool is_gathered = false;
+    bool is_left_out = false;  // of a plan that packs bytes, since it does not fit in one
   };
 
   std::optional<CountedLoop> counted{};  // if not, the header's test is an early exit like any other
   uint32_t lanes = 0;
+  // Its lanes are bytes, four to each i32 of a vector, and so are those of its masks.
+  bool packs_bytes = false;
+  std::vector<Value> assumed_bytes{};  // invariants that must turn out to fit
   SmallVector<VectorStage, 2> stages{};
   // Through the arrays, above all those stored to. If it is -1, the last lane has the first iteration.
   int32_t direction = 0;
@@ -139,6 +143,7 @@ struct VectorPlan {
   std::vector<Row> rows{};
   Table<Value, uint32_t> slots{};
 
+  Type vector_type(Type lane) const { return vector_of(lane, packs_bytes ? lanes / 4 : lanes); }
   uint32_t width(const VectorStage& stage) const { return lanes * stage.parts; }
   // From an iteration to its lane, or back.
   uint32_t lane_of(uint32_t iteration) const { return direction > 0 ? iteration : lanes - 1 - iteration; }
@@ -176,5 +181,15 @@ struct VectorPlan {
 const char* plan_lanes(const LoopView& view, const Target& target, VectorPlan& plan);
 const char* plan_stages(const LoopView& view, const Target& target, bool is_hot, VectorPlan& plan);
 const char* plan_memory(const LoopView& view, bool has_threads, VectorPlan& plan);
+// May take the place of plan_stages, for an innermost loop.
+bool plan_bytes(const LoopView& view, const Target& target, VectorPlan& plan);
+
+// What an unsigned comparison such as `c - 'a' <= 25` says of a byte.
+struct ByteTest {
+  Value tested;
+  Interval inside;
+  bool holds_inside;
+};
+std::optional<ByteTest> as_byte_test(const Function& function, Condition condition, Value a, Value b);
 
 }  // namespace c0n::ir

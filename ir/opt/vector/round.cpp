@@ -28,6 +28,8 @@ void Round::compute_invariants(Block otherwise) {
     for (Value value : function_.instructions(block))
       if (plan_[value].shape.form == Shape::invariant && !has(function_[value].op, OpInfo::opener | OpInfo::terminator))
         emit_scalar(value, false);
+  for (Value value : plan_.assumed_bytes)
+    require(Condition::eq, build_.unary(Op::sign_extend_byte, Type::i32, scalars_[value]), scalars_[value]);
   // A change is found by comparing, which cannot tell the two zeros apart.
   for (Value phi : plan_.held)
     if (function_[phi].type == Type::f64) require(Condition::ne, scalars_[phi], build_.f64(0));

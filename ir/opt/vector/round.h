@@ -57,7 +57,9 @@ private:
   Value any_lane(MaskOf mask_of) {
     Value all = mask_of(parts_[0]);
     for (Part& part : std::span(parts_).subspan(1)) all = part.either(all, mask_of(part));
-    return all == Value::none ? build_.i32(1) : build_.unary(Op::any_lane, Type::i32, all);
+    if (all == Value::none) return build_.i32(1);
+    if (plan_.packs_bytes) all = build_.compare(Condition::ne, all, build_.uniform(build_.type_of(all), 0));
+    return build_.unary(Op::any_lane, Type::i32, all);
   }
 
   void emit_blocks(std::span<const Block> blocks, Nest* nest);

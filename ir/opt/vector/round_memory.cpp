@@ -60,6 +60,7 @@ void Round::emit_check(Value check) {
 
 Place Round::place_in_part(const Instruction& access, uint32_t part, bool first_lane_is_valid) {
   Place place = place_of(access);
+  place.byte &= !plan_.packs_bytes;
   place.base = scalars_[place.base];
   place.index = first_value(place.index);
   if (!first_lane_is_valid) place.index = build_.unary(Op::sign_extend, Type::i64, place.index);

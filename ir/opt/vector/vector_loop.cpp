@@ -70,7 +70,7 @@ public:
 private:
   Value carried(Block header, Value first) { return build_.phi(header, build_.type_of(first), {&first, 1}); }
   Value entering(Value phi) const { return function_.incoming(phi, guards_.way_in()); }
-  Type lanes_for(Value phi) const { return vector_of(function_[phi].type, plan_.lanes); }
+  Type lanes_for(Value phi) const { return plan_.vector_type(function_[phi].type); }
 
   // A load cannot take its value straight from a masked store, which costs a short loop more than it gains.
   uint32_t fewest_iterations() const {
@@ -198,6 +198,9 @@ private:
       Value term = lanes.select(round.busy_lanes(part), lanes[view_.next_of(reduction.phi)], identity(reduction));
       terms = part == 0 ? term : append(terms, term, plan_.lanes);
     }
+    // The product has the sum of all four bytes in its highest.
+    if (plan_.packs_bytes)
+      terms = build_.binary(Op::shift_right_unsigned, build_.binary(Op::mul, terms, one_in_each_byte), 24);
     return append(total, terms, plan_.width(stage));
   }
 

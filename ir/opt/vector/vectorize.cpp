@@ -15,7 +15,9 @@ namespace {
 const char* make_plan(const Context& context, const LoopView& view, VectorPlan& plan) {
   const Target& target = context.program.target;
   const char* reason = plan_lanes(view, target, plan);
-  if (!reason) reason = plan_stages(view, target, context.is_hot(view.loop), plan);
+  if (!reason)
+    reason =
+        plan_stages(view, target, context.is_hot(view.loop) && !view.function[view.loop.header].few_iterations, plan);
   return reason ? reason : plan_memory(view, context.program.has_threads, plan);
 }
 
@@ -36,7 +38,31 @@ bool prefers_inner_loop(const Context& context, const LoopView& view, const Vect
   });
 }
 
+bool accesses_bytes(const LoopView& view) {
+  for (Block block : view.blocks())
+    for (Value value : view.function.instructions(block))
+      if (view.function[value].has_flag(Instruction::byte)) return true;
+  return false;
+}
+
 }  // namespace
+
+bool vectorize_byte_loops(Context& context) {
+  const Target& target = context.program.target;
+  if (target.vector_bytes == 0 || !context.program.parts.vectors) return false;
+  VectorPlan plan;
+  bool changed = false;
+  for (const LoopView& view : hot_inner_loops(context.function, context.flow())) {
+    if (!context.is_hot(view.loop) || !accesses_bytes(view) || plan_lanes(view, target, plan) ||
+        !plan_bytes(view, target, plan) || plan_memory(view, context.program.has_threads, plan))
+      continue;
+    context.remark(context.function[view.loop.header].last, "the loop was vectorized, with a byte for each lane");
+    plan.retries = false;  // what this gives up goes to the vector loop that vectorize_loops puts behind it
+    emit_vector_loop(view, plan);
+    changed = true;
+  }
+  return changed;
+}
 
 bool vectorize_outer_loops(Context& context) {
   const ControlFlow& flow = context.flow();

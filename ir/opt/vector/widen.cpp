@@ -17,10 +17,11 @@ Widener::Widener(const LoopView& view, const VectorPlan& plan, const FirstLane& 
 
 Type Widener::type_of(Value scalar) const {
   Type type = function_[scalar].type;
-  return vector_of(type == Type::ptr ? Type::i64 : type, plan_.lanes);
+  return plan_.vector_type(type == Type::ptr ? Type::i64 : type);
 }
 
 void Widener::number_lanes() {
+  if (plan_.packs_bytes) return;
   SmallVector<Value, 16> lanes;
   for (uint32_t lane = 0; lane < plan_.lanes; ++lane)
     lanes.push_back(build_.i32(part_ * plan_.lanes + plan_.lane_of(lane)));
@@ -29,10 +30,12 @@ void Widener::number_lanes() {
 
 Value Widener::operator[](Value scalar) {
   Type type = type_of(scalar);
-  if (has_mask(scalar)) return build_.binary(Op::bit_and, resized(row(scalar).mask, type), 1);
+  if (has_mask(scalar))
+    return build_.binary(Op::bit_and, resized(row(scalar).mask, type), plan_.packs_bytes ? one_in_each_byte : 1);
   if (!view_.is_invariant(scalar) && row(scalar).vector != Value::none) return row(scalar).vector;
   Value first = scalars_[scalar];
   if (function_[scalar].type == Type::ptr) first = build_.unary(Op::bitcast, Type::i64, first);
+  if (plan_.packs_bytes) first = build_.binary(Op::mul, build_.binary(Op::bit_and, first, UINT8_MAX), one_in_each_byte);
   Value lanes = build_.unary(Op::splat, type, first);
   int32_t stride = plan_.shape_of(view_, scalar).stride;
   if (stride == 0) return lanes;
@@ -58,7 +61,8 @@ Value Widener::either(Value a, Value b) {
 
 Value Widener::select(Value mask, Value if_set, Value if_clear) {
   if (mask == Value::none || if_set == if_clear) return if_set;
-  return build_.select(resized(mask, build_.type_of(if_set)), if_set, if_clear);
+  if (!plan_.packs_bytes) return build_.select(resized(mask, build_.type_of(if_set)), if_set, if_clear);
+  return build_.binary(Op::bit_xor, both(build_.binary(Op::bit_xor, if_set, if_clear), mask), if_clear);
 }
 
 Value Widener::combine(Op op, Value a, Value b) {
@@ -75,6 +79,7 @@ Value Widener::compare(Condition condition, Value a, Value b) {
     if (plan_.lanes < 4) mask = build_.unary(Op::sign_extend, Type::i64, mask);
     return build_.unary(Op::splat, mask_type(), mask);
   }
+  if (plan_.packs_bytes) return compare_bytes(condition, a, b);
   Value left = (*this)[a];
   Value right = (*this)[b];
   if (is_unsigned(condition) && !plan_.masks_accesses) {
@@ -84,6 +89,19 @@ Value Widener::compare(Condition condition, Value a, Value b) {
     condition = as_signed(condition);
   }
   return build_.compare(condition, left, right);
+}
+
+Value Widener::compare_bytes(Condition condition, Value a, Value b) {
+  if (is_unsigned(condition)) {
+    auto [tested, inside, holds_inside] = *as_byte_test(function_, condition, a, b);
+    Value below = compare_bytes(Condition::lt, tested, build_.i32(inside.low));
+    Value outside = either(below, compare_bytes(Condition::gt, tested, build_.i32(inside.high)));
+    return holds_inside ? inverse(outside) : outside;
+  }
+  if (condition == Condition::lt) return compare_bytes(Condition::gt, b, a);
+  if (condition != Condition::eq && condition != Condition::gt) return inverse(compare_bytes(negated(condition), a, b));
+  Value left = (*this)[a];
+  return build_.binary(condition == Condition::eq ? Op::equal_bytes : Op::greater_bytes, left, (*this)[b]);
 }
 
 Value Widener::widen_unary(Value value, const Instruction& instruction) {
@@ -145,6 +163,7 @@ Value Widener::widen_binary(Value value, const Instruction& instruction) {
 }
 
 void Widener::widen(Value value) {
+  if (plan_[value].is_left_out) return;
   Instruction instruction = function_[value];
   auto [a, b, c] = instruction.inputs;
   Op op = instruction.op;

@@ -5,6 +5,8 @@
 
 namespace c0n::ir {
 
+constexpr int32_t one_in_each_byte = 0x01010101;
+
 // What the values that do not vary are in the first iteration of a round.
 class FirstLane {
 public:
@@ -38,7 +40,7 @@ public:
   Value combine(Op op, Value a, Value b);
 
   // Among masks, `none` stands for all lanes.
-  Type mask_type() const { return vector_of(plan_.lanes < 4 ? Type::i64 : Type::i32, plan_.lanes); }
+  Type mask_type() const { return plan_.vector_type(plan_.lanes < 4 ? Type::i64 : Type::i32); }
   Value compare(Condition condition, Value a, Value b);
   Value both(Value a, Value b);
   Value either(Value a, Value b);
@@ -61,6 +63,7 @@ private:
   Value widen_unary(Value value, const Instruction& instruction);
   Value widen_binary(Value value, const Instruction& instruction);
   Value divide(Op op, Value a, Value b);
+  Value compare_bytes(Condition condition, Value a, Value b);
 
   const LoopView& view_;
   const VectorPlan& plan_;
