@@ -7,7 +7,8 @@ namespace {
 
 constexpr Interval any_byte{INT8_MIN, INT8_MAX};
 constexpr Interval truth{0, 1};
-constexpr int64_t largest_term = 15;  // so that a lane of four parts adds up within a byte
+constexpr uint32_t most_byte_parts = 4;
+constexpr int64_t largest_term = UINT8_MAX / (4 * most_byte_parts);  // an i32's terms from all parts add up in one byte
 constexpr size_t largest_unrolled_round = 16;
 
 class BytePlanner {
@@ -29,7 +30,7 @@ public:
   }
 
 private:
-  // Other arithmetic may stand in the loop, as long as nothing here needs its result.
+  // Arithmetic that does not fit in a byte is left out, and so must be all that needs its result.
   bool plan_value(Value value) {
     const Instruction& instruction = function_[value];
     if (instruction.op == Op::phi && instruction.block == view_.loop.header) return true;
@@ -37,7 +38,7 @@ private:
     plan_.rows[plan_.slots[value]].is_left_out = !range;
     switch (instruction.op) {
       case Op::branch: return plan_.is_count_test(view_, instruction.block) || can_compare(instruction);
-      case Op::check: return plan_.tests_window(view_, instruction);
+      case Op::check: return plan_.tests_window(view_, instruction) || can_compare(instruction);
       case Op::store: return is_side_by_side(instruction) && range_of(instruction.inputs[2]);
       default: return range || has(instruction.op, OpInfo::pure);
     }
@@ -84,7 +85,7 @@ private:
     if (is_boolean(function_, value)) return truth;
     if (instruction.op == Op::load && instruction.has_flag(Instruction::byte)) return any_byte;
     if (form != Shape::invariant) return std::nullopt;
-    plan_.assumed_bytes.push_back(value);
+    if (!std::ranges::contains(plan_.assumed_bytes, value)) plan_.assumed_bytes.push_back(value);
     return any_byte;
   }
 
@@ -125,7 +126,7 @@ bool plan_bytes(const LoopView& view, const Target& target, VectorPlan& plan) {
   plan.packs_bytes = true;
   plan.masks_accesses = false;
   plan.lanes = target.vector_bytes;
-  if (plan.rows.size() <= largest_unrolled_round) plan.stages.push_back({4, false});
+  if (plan.rows.size() <= largest_unrolled_round) plan.stages.push_back({most_byte_parts, false});
   plan.stages.push_back({});
   return true;
 }

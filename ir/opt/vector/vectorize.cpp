@@ -1,5 +1,5 @@
 // Puts a vector loop in front of a counting loop. The loop as it was then does whatever the vector loop left: the
-// iterations that fill no vector, or the rest from where a test gave up.
+// iterations that fill no vector, or the rest from where a test gave up. A loop over bytes may get two such in a row.
 // Needs:  form_loops. An inner loop is best versioned first, and an outer one is best taken before that.
 // Leaves: splats inside the vector loop, for hoist_invariants.
 // Cost:   linear, with a bounded number of pairs of accesses per loop.
@@ -15,9 +15,8 @@ namespace {
 const char* make_plan(const Context& context, const LoopView& view, VectorPlan& plan) {
   const Target& target = context.program.target;
   const char* reason = plan_lanes(view, target, plan);
-  if (!reason)
-    reason =
-        plan_stages(view, target, context.is_hot(view.loop) && !view.function[view.loop.header].few_iterations, plan);
+  const bool only_finishes = view.function[view.loop.header].few_iterations;  // what a loop of byte lanes left
+  if (!reason) reason = plan_stages(view, target, context.is_hot(view.loop) && !only_finishes, plan);
   return reason ? reason : plan_memory(view, context.program.has_threads, plan);
 }
 
