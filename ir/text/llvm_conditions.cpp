@@ -3,6 +3,7 @@
 // Needs: the function as the front end made it, in which no value of b is used beyond its block but through a phi.
 
 #include "ir/edit.h"
+#include "ir/opt/diamond.h"
 #include "ir/text/llvm_module.h"
 
 namespace c0n::ir::llvm {
@@ -34,13 +35,12 @@ void give_conditions_values(Function& function) {
     if (shared == Block::none || !has_check(function, second)) continue;
     const Block first = function[second].predecessors[0];
     const Value branch = function[second].last;
-    const Instruction test = function[branch];
     const Value shortcut = build.i32(shared == function[second].successors[0]);
 
     const Block after = split_before(function, branch);
     function.redirect_edge(first, shared, after);
     build.move_to_end(second);
-    const Value outcome = build.compare(test.condition, test.inputs[0], test.inputs[1]);
+    const Value outcome = condition_of(build, after);
     build.jump(after);
     const auto inputs = Builder::inputs(build.phi(after, Type::i32, std::array{shortcut, outcome}), build.i32(0));
     function[branch].condition = Condition::ne;

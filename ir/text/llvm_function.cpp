@@ -171,12 +171,9 @@ private:
   }
 
   bool is_truth_value(Value value) const {
-    auto is_plainly = [&](Value operand) {
-      return function_[operand].op == Op::compare || function_.is_constant(operand, 0) ||
-             function_.is_constant(operand, 1);
-    };
-    return function_[value].op == Op::phi && function_[value].type == Type::i32 &&
-           std::ranges::all_of(function_.operands(value), is_plainly);
+    return function_[value].op == Op::phi && std::ranges::all_of(function_.operands(value), [&](Value operand) {
+             return is_boolean(function_, operand);
+           });
   }
 
   std::string test(const Instruction& instruction) {
