@@ -3,10 +3,14 @@
 
 #include "object/dwarf/dwarf.h"
 #include "object/site_tables.h"
+#include "support/crew.h"
 #include "support/timing.h"
 
 namespace c0n::object {
 namespace {
+
+// Describing this much code is as much work as compiling one IR instruction.
+constexpr size_t bytes_worth_an_instruction = 32;
 
 class Assembler {
 public:
@@ -111,14 +115,23 @@ Unit assemble(const Program& program, const Sources& sources, const AssemblyOpti
   define(abi::symbol::program_main, Section::text, assembler.offset_of(program.main));
   define(abi::symbol::code, Section::text, 0);
   define(abi::symbol::tables, Section::constants, unit[Section::constants].align(4));
-  append_site_tables(unit[Section::constants].bytes, program, starts, sources, options);
-  if (options.target != Target::arm64_macos) {
-    Stage stage("dwarf");
-    dwarf::Subject subject{program, starts, sources, options.debug_info};
-    dwarf::add_call_frames(unit, subject);
-    dwarf::add_lines(unit, subject);
-    dwarf::add_entries(unit, subject);
+  auto add_site_tables = [&] { append_site_tables(unit[Section::constants].bytes, program, starts, sources, options); };
+  if (options.target == Target::arm64_macos) {
+    add_site_tables();
+    return unit;
   }
+
+  // The lines take as long as all the other tables. Each job writes sections of its own.
+  const dwarf::Subject subject{program, starts, sources, options.debug_info, unit.add_label(Section::text, 0)};
+  Crew crew(2, unit[Section::text].bytes.size() / bytes_worth_an_instruction);
+  if (crew.thread_count() > 1) sources.index_all();
+  crew.run([&](uint32_t job, uint32_t) {
+    if (job == 0) add_site_tables();
+    Stage stage("dwarf");
+    if (job == 1) return dwarf::add_lines(unit, subject);
+    dwarf::add_call_frames(unit, subject);
+    dwarf::add_entries(unit, subject);
+  });
   return unit;
 }
 

@@ -36,3 +36,8 @@ build/tuning/trained: | $(UNTUNED_OBJECTS)
 $(call objects_of,$(HOT_UNITS)): | build/tuning/trained
 $(call objects_of,$(HOT_UNITS)): private TUNING = -fprofile-use -fprofile-correction -fprofile-partial-training $(COUNTS) \
   -Wno-error -Wno-coverage-mismatch -Wno-missing-profile
+
+# Skylake decodes code anew on every pass if a jump in it crosses a 32-byte boundary, and a compiler is dense with jumps.
+ifeq ($(HOST),x86_64-linux)
+$(call objects_of,$(HOT_UNITS)): private TUNING += -Wa,-mbranches-within-32B-boundaries
+endif

@@ -14,6 +14,8 @@
 namespace c0n {
 namespace {
 
+constexpr uint32_t stretch_bytes = 32;
+
 int read_all(int descriptor, std::string& text) {
   struct stat status{};
   if (fstat(descriptor, &status) != 0) return errno;
@@ -37,15 +39,6 @@ int read_all(int descriptor, std::string& text) {
 
 uint32_t count_below(std::span<const uint32_t> sorted, uint32_t limit) {
   return std::lower_bound(sorted.begin(), sorted.end(), limit) - sorted.begin();
-}
-
-// The same, but quicker if the count is near the guess.
-uint32_t count_below(std::span<const uint32_t> sorted, uint32_t limit, uint32_t guess) {
-  constexpr uint32_t near = 32;
-  const bool is_near =
-      guess >= near && guess + near < sorted.size() && sorted[guess - near] < limit && limit <= sorted[guess + near];
-  return is_near ? guess - near + count_below(sorted.subspan(guess - near, 2 * near), limit)
-                 : count_below(sorted, limit);
 }
 
 bool is_ascii(std::string_view text) {
@@ -104,6 +97,12 @@ const Sources::Entry& Sources::indexed(File file) const {
   entry.line_starts.push_back(0);
   for (size_t end = text.find('\n'); end != std::string_view::npos; end = text.find('\n', end + 1))
     entry.line_starts.push_back(end + 1);
+  entry.line_starts.push_back(text.size() + 1);
+  entry.stretch_lines.reserve(text.size() / stretch_bytes + 1);
+  for (uint32_t offset = 0, line = 1; offset <= text.size(); offset += stretch_bytes) {
+    while (entry.line_starts[line] <= offset) ++line;
+    entry.stretch_lines.push_back(line);
+  }
 
   if (is_ascii(text)) return entry;
   for (uint32_t offset = 0; offset < text.size(); ++offset)
@@ -111,12 +110,17 @@ const Sources::Entry& Sources::indexed(File file) const {
   return entry;
 }
 
+void Sources::index_all() const {
+  for (const File file : files()) indexed(file);
+}
+
 Position Sources::position(Location location) const {
   const File file = file_of(location);
   if (file == File::none) return {};
   const Entry& entry = indexed(file);
-  const uint32_t offset = index_of(location) - index_of(entry.start);
-  const uint32_t line = last_line_ = count_below(entry.line_starts, offset + 1, last_line_);
+  const uint32_t offset = std::min<uint32_t>(index_of(location) - index_of(entry.start), entry.text.size());
+  uint32_t line = entry.stretch_lines[offset / stretch_bytes];
+  while (entry.line_starts[line] <= offset) ++line;
   const uint32_t line_start = entry.line_starts[line - 1];
   const uint32_t hidden =
       count_below(entry.continuation_bytes, offset) - count_below(entry.continuation_bytes, line_start);
@@ -125,7 +129,7 @@ Position Sources::position(Location location) const {
 
 std::string_view Sources::line(File file, uint32_t number) const {
   const Entry& entry = indexed(file);
-  if (number == 0 || number > entry.line_starts.size()) return {};
+  if (number == 0 || number >= entry.line_starts.size()) return {};
   std::string_view text = entry.text.substr(entry.line_starts[number - 1]);
   text = text.substr(0, text.find('\n'));
   if (text.ends_with('\r')) text.remove_suffix(1);

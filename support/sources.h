@@ -55,8 +55,9 @@ public:
 
   // These give File::none for Location::none.
   File file_of(Location location) const;
-  // This and `line` index a file when first asked about it, so they are not for several threads at once.
+  // This and `line` index a file when first asked about it, so several threads must `index_all` first.
   Position position(Location location) const;
+  void index_all() const;
   // Without its line ending.
   std::string_view line(File file, uint32_t number) const;
   std::string_view text(Span span) const;
@@ -71,7 +72,8 @@ private:
     std::unique_ptr<std::string> owned;
     std::string_view text;
     Location start = Location::none;
-    mutable std::vector<uint32_t> line_starts;
+    mutable std::vector<uint32_t> line_starts;         // and, last, a place past the end
+    mutable std::vector<uint32_t> stretch_lines;       // the line in which each stretch of a few bytes starts
     mutable std::vector<uint32_t> continuation_bytes;  // the offsets of the bytes that take no column
   };
 
@@ -79,7 +81,6 @@ private:
 
   Table<File, Entry> files_;
   uint32_t next_start_ = 1;
-  mutable uint32_t last_line_ = 0;  // places are mostly asked about in the order of the text
 };
 
 }  // namespace c0n

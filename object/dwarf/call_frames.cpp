@@ -95,7 +95,7 @@ void add_call_frames(Unit& unit, const Subject& subject) {
   frames.relocations.reserve(subject.starts.size());
   frames.align(8);
   add_common_entry(out, unit.target);
-  Symbol text = unit.add_label(Section::text, 0);
+  const Symbol text = subject.text;
   for (size_t index = 0; index < subject.starts.size(); ++index) {
     const FunctionCode& function = subject.program.functions[index];
     uint32_t record = open_record(out);

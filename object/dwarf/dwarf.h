@@ -14,6 +14,7 @@ struct Subject {
   std::span<const uint32_t> starts;  // each function's offset in the text
   const Sources& sources;
   const DebugInfo& debug_info;
+  Symbol text;  // a label at the start of the text
 };
 
 void add_call_frames(Unit& unit, const Subject& subject);

@@ -41,7 +41,7 @@ public:
         subject_(subject),
         section_(unit[Section::debug_info]),
         out_(section_.bytes),
-        text_(unit.add_label(Section::text, 0)) {}
+        text_(subject.text) {}
 
   void write() {
     unit_[Section::debug_abbrev].bytes = abbreviations;

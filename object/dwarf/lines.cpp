@@ -14,11 +14,8 @@ bool is_users(Location location, const Sources& sources) {
 
 class LineWriter {
 public:
-  LineWriter(Unit& unit, const Sources& sources)
-      : section_(unit[Section::debug_line]),
-        out_(section_.bytes),
-        sources_(sources),
-        text_(unit.add_label(Section::text, 0)) {
+  LineWriter(Unit& unit, const Sources& sources, Symbol text)
+      : section_(unit[Section::debug_line]), out_(section_.bytes), sources_(sources), text_(text) {
     out_.reserve(size_of(unit[Section::text].bytes) / 4 + 256);
     record_ = open_record(out_);
     append(out_, uint16_t{4});
@@ -126,7 +123,7 @@ uint32_t prologue_size(const FunctionCode& function, const Program& program) {
 }
 
 void add_lines(Unit& unit, const Subject& subject) {
-  LineWriter lines(unit, subject.sources);
+  LineWriter lines(unit, subject.sources, subject.text);
   for (size_t index = 0; index < subject.starts.size(); ++index) {
     const FunctionCode& function = subject.program.functions[index];
     if (is_described(function, subject))
