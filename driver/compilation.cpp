@@ -114,6 +114,7 @@ bool Compilation::read_program() {
   if (inputs.size() == 1 && inputs[0].path.ends_with(".ir")) return read_ir(inputs[0].path);
 
   frontend::Result result = frontend::compile(options_.frontend, sources_, diagnostics_, module_);
+  release_deep_stack();
   if (!check(print(result.ast)) || !result.succeeded) return false;
   if (options_.emit == Emit::executable && !options_.frontend.only_typecheck)
     for (const std::string& name : result.native_libraries) native_code_.add_library(name);

@@ -21,6 +21,8 @@ constexpr uintptr_t page = 4096;
 // The part of the heap that has huge pages, less what a thread has been sent to fault in.
 uintptr_t untouched_begin = 0, untouched_end = 0;
 
+stack_t large_stack{};
+
 void advise(uintptr_t begin, uintptr_t end, int advice) {
   madvise(reinterpret_cast<void*>(begin & -page), (end & -page) - (begin & -page), advice);
 }
@@ -76,11 +78,17 @@ void expect_source(const char* path) {
 }
 
 void run_on_large_stack(void (*function)()) {
-  stack_t stack = map_stack(frontend::stack_bytes);
+  large_stack = map_stack(frontend::stack_bytes);
   // Under a limit on memory a smaller one has to do; only absurdly nested programs need it all.
-  if (stack.ss_sp == MAP_FAILED) stack = map_stack(8 << 20);
-  if (stack.ss_sp == MAP_FAILED) report_out_of_memory();
-  switch_to(stack, function);
+  if (large_stack.ss_sp == MAP_FAILED) large_stack = map_stack(8 << 20);
+  if (large_stack.ss_sp == MAP_FAILED) report_out_of_memory();
+  switch_to(large_stack, function);
+}
+
+void release_deep_stack() {
+  constexpr size_t kept = 256 << 10;
+  const auto bottom = reinterpret_cast<uintptr_t>(large_stack.ss_sp);
+  advise(bottom, bottom + large_stack.ss_size - kept, MADV_DONTNEED);
 }
 
 }  // namespace c0n::driver

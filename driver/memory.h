@@ -11,5 +11,7 @@ void expect_source(const char* path);
 // The front end may need more stack than a process is given. Switching stacks is far cheaper than starting a thread.
 // The function must not return.
 [[noreturn]] void run_on_large_stack(void (*function)());
+// Gives back what a deep recursion on that stack has touched.
+void release_deep_stack();
 
 }  // namespace c0n::driver

@@ -79,8 +79,7 @@ void Function::replace(Value old, Value successor) {
   has_replacements_ = true;
 }
 
-void Function::apply_replacements() {
-  if (!has_replacements_) return;
+void Function::resolve_all_operands() {
   auto is_replaced = [&](Value operand) { return instructions_[operand].op == Op::replaced; };
   for (Value value : values())
     if (instructions_[value].block != Block::none && any_operand(value, is_replaced)) resolve_operands(value);
@@ -159,12 +158,16 @@ void Function::move_successors(Block from, Block to) {
 }
 
 void Function::discard_body() {
+  discard_graph();
+  instructions_ = {};
+  frames = Table<Frame, InlinedCall>(1);
+}
+
+void Function::discard_graph() {
   Function empty;
-  std::swap(instructions_, empty.instructions_);
   std::swap(blocks_, empty.blocks_);
   std::swap(operand_pool_, empty.operand_pool_);
   std::swap(constants_, empty.constants_);
-  std::swap(frames, empty.frames);
   std::swap(layout, empty.layout);
   ++edge_version_;
 }

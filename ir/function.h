@@ -140,7 +140,9 @@ public:
   void resolve_operands(Value value) {
     for (Value& operand : operands(value)) operand = resolve(operand);
   }
-  void apply_replacements();
+  void apply_replacements() {
+    if (has_replacements_) resolve_all_operands();
+  }
   // For a pass that has itself resolved every operand.
   void forget_replacements() { has_replacements_ = false; }
 
@@ -167,6 +169,8 @@ public:
 
   // Other threads may go on reading the declaration.
   void discard_body();
+  // Leaves the instructions, for the places in the source that they name.
+  void discard_graph();
 
   Table<Frame, InlinedCall> frames{1};
   // For each index, a position among the successors of the table_jump.
@@ -182,6 +186,7 @@ private:
   // What the inputs of a variadic instruction hold.
   enum { pool_start, pool_count, pool_capacity };
 
+  void resolve_all_operands();
   void set_predecessor(Block block, uint32_t number, Block predecessor);
   void add_predecessor(Block block, Block predecessor);
   void drop_predecessor(Block block, Block predecessor);

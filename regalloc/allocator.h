@@ -1,13 +1,11 @@
-// Takes selected code to the point where it can be emitted. One allocator serves many functions, reusing its memory.
+// Gives selected code its registers, slots and frame. One allocator serves many functions, reusing its memory.
 #pragma once
 
 #include <string>
 
 #include "regalloc/checker.h"
 #include "regalloc/frame.h"
-#include "regalloc/layout.h"
 #include "regalloc/scan/scan.h"
-#include "regalloc/tails.h"
 
 namespace c0n::regalloc {
 
@@ -17,21 +15,6 @@ public:
       : registers_(registers), scan_(registers_, liveness_, groups_), frames_(registers_) {}
 
   void allocate(Function& function) {
-    assign(function);
-    lay_out(function);
-  }
-
-  // Gives the first fault in the result, or an empty string.
-  std::string allocate_and_check(Function& function) {
-    std::vector<Operand> selected = function.operand_pool;
-    assign(function);
-    std::string fault = check_allocation(function, selected, registers_);
-    lay_out(function);
-    return fault;
-  }
-
-private:
-  void assign(Function& function) {
     for (Block block : function.blocks.ids()) {
       uint32_t position = 0;
       for (Block predecessor : function.predecessors(block)) function.blocks[predecessor].position = position++;
@@ -41,11 +24,15 @@ private:
     scan_.run(function);
     frames_.run(function, groups_);
   }
-  static void lay_out(Function& function) {
-    lay_out_blocks(function);
-    if (function.is_optimised) copy_tails(function);
+
+  // Gives the first fault in the result, or an empty string.
+  std::string allocate_and_check(Function& function) {
+    std::vector<Operand> selected = function.operand_pool;
+    allocate(function);
+    return check_allocation(function, selected, registers_);
   }
 
+private:
   RegisterFile registers_;
   Liveness liveness_;
   Groups groups_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "regalloc/allocator.h"
+#include "regalloc/layout.h"
+#include "regalloc/tails.h"
 #include "support/crew.h"
 #include "support/internal_fault.h"
 #include "support/timing.h"
@@ -20,10 +22,12 @@ public:
         emitter_(target.make_emitter(module, symbols)),
         registers_(target.convention().registers) {}
 
-  object::FunctionCode compile(ir::FunctionId id, std::string_view name, const Options& options) {
+  object::FunctionCode compile(ir::FunctionId id, ir::Function& source, const Options& options) {
+    const std::string_view name = source.name;
     {
       Stage stage("select", name);
       selector_->run(id, function_);
+      source.discard_graph();
     }
     {
       Stage stage("regalloc", name);
@@ -33,7 +37,9 @@ public:
         allocator_->allocate(function_);
       else if (std::string fault = allocator_->allocate_and_check(function_); !fault.empty())
         internal_fault(fault);
-      if (function_.instructions.size() > huge_function) allocator_.reset();  // its memory serves the emitter
+      if (function_.instructions.size() > huge_function) allocator_.reset();  // its memory serves what follows
+      lay_out_blocks(function_);
+      if (options.optimise) copy_tails(function_);
     }
     Stage stage("emit", name);
     object::FunctionCode code = emitter_->emit_function(id, function_);
@@ -78,7 +84,7 @@ object::Program compile_module(ir::Pipeline& pipeline, const Target& target, con
   crew.run([&](uint32_t job, uint32_t thread) {
     pipeline.finish(order[job]);
     Worker& worker = worker_for(thread);
-    program.functions[job] = worker.compile(order[job], module[order[job]].name, options);
+    program.functions[job] = worker.compile(order[job], module[order[job]], options);
     symbols.set_clobbers(order[job], worker.last_clobbers());
     module[order[job]].discard_body();  // its memory serves the next
   });
