@@ -10,12 +10,6 @@ Builder::Builder(Function& function) : function_(function) {
   if (!function.has_body()) function.add_block();
 }
 
-void Builder::move_before(Value value) {
-  block_ = function_[value].block;
-  before_ = value;
-  speak_for(value);
-}
-
 Value Builder::f64(double number) { return constant(Type::f64, std::bit_cast<int64_t>(number)); }
 
 Value Builder::parameter(uint32_t number) {
@@ -140,7 +134,7 @@ void Builder::branch(Value condition, Block if_true, Block if_false) {
 void Builder::ret(Value result) { emit({.op = Op::ret}, {&result, result == Value::none ? 0u : 1u}); }
 
 Value Builder::emit(Instruction instruction) {
-  Value existing = fold(*this, instruction);
+  Value existing = may_fold(function_, instruction) ? fold(*this, instruction) : Value::none;
   if (existing != Value::none) return existing;
   if (never_fails(function_, instruction)) return Value::none;
   return insert(function_.create(instruction));

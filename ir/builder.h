@@ -30,7 +30,11 @@ public:
     before_ = Value::none;
   }
   // Also takes over that instruction's location and frame.
-  void move_before(Value value);
+  void move_before(Value value) {
+    block_ = function_[value].block;
+    before_ = value;
+    speak_for(value);
+  }
   void move_before_terminator(Block block) { move_before(function_[block].last); }
   // Stays where it is, but credits new instructions to the source of that one.
   void speak_for(Value value) {

@@ -1,7 +1,5 @@
 #include "ir/clone.h"
 
-#include <unordered_map>
-
 #include "ir/builder.h"
 
 namespace c0n::ir {
@@ -118,6 +116,8 @@ public:
 
   void run() {
     function_.apply_replacements();
+    links_.reserve(function_.value_count() * 9 / 8 + 8);
+    links_.resize(function_.value_count());
     Table<Value, uint32_t> made_in(function_.value_count(), no_region);
     for (Block block : flow_.dominator_order())
       if (region_of_[block] != no_region)
@@ -138,6 +138,12 @@ public:
 
 private:
   static constexpr uint32_t no_region = UINT32_MAX;
+
+  // The phis that stand for a value form a list.
+  struct Links {
+    Value latest_phi = Value::none;
+    Value earlier_phi = Value::none;
+  };
 
   void close_operands(Value user) {
     Block block = function_[user].block;
@@ -161,21 +167,21 @@ private:
   }
 
   Value phi_at(Block gate, Value value) {
-    auto [entry, is_new] = phis_.try_emplace(uint64_t(gate) << 32 | index_of(value));
-    if (is_new) {
-      SmallVector<Value, 4> operands;
-      while (operands.size() < function_[gate].predecessors.size()) operands.push_back(value);
-      entry->second = Builder(function_).phi(gate, function_[value].type, operands);
-      new_phis_.push_back(entry->second);
-    }
-    return entry->second;
+    for (Value phi = links_[value].latest_phi; phi != Value::none; phi = links_[phi].earlier_phi)
+      if (function_[phi].block == gate) return phi;
+    SmallVector<Value, 4> operands;
+    while (operands.size() < function_[gate].predecessors.size()) operands.push_back(value);
+    Value phi = Builder(function_).phi(gate, function_[value].type, operands);
+    links_.add({.earlier_phi = std::exchange(links_[value].latest_phi, phi)});
+    new_phis_.push_back(phi);
+    return phi;
   }
 
   Function& function_;
   const ControlFlow& flow_;
   Table<Block, uint32_t> region_of_;
   std::vector<SmallVector<Block, 2>> gates_;
-  std::unordered_map<uint64_t, Value> phis_;
+  Table<Value, Links> links_;
   std::vector<Value> new_phis_;
 };
 

@@ -77,9 +77,9 @@ void clear_block(Function& function, Block block) {
   for (Value value : function.instructions(block)) function.remove(value);
 }
 
-void clear_unreachable_blocks(Function& function, const ControlFlow& flow) {
+void clear_unreachable_blocks(Function& function, const BlockOrder& order) {
   for (Block block : function.blocks())
-    if (function[block].first != Value::none && !flow.is_reachable(block)) clear_block(function, block);
+    if (function[block].first != Value::none && !order.is_reachable(block)) clear_block(function, block);
 }
 
 Block funnel(Function& function, Block block, std::span<const Block> predecessors) {

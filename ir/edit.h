@@ -28,7 +28,7 @@ bool agree_on_phis(const Function& function, Block target, Block one, Block othe
 // Removes a block's instructions and outgoing edges.
 void clear_block(Function& function, Block block);
 
-void clear_unreachable_blocks(Function& function, const ControlFlow& flow);
+void clear_unreachable_blocks(Function& function, const BlockOrder& order);
 
 // Leads those predecessors through one new block, which it returns.
 Block funnel(Function& function, Block block, std::span<const Block> predecessors);

@@ -33,7 +33,6 @@ public:
     if (op == Op::select) return fold_select();
     if (op == Op::load) return fold_load();
     if (op == Op::address) return instruction_.offset == 0 && function_.is_constant(b_, 0) ? a_ : unchanged;
-    if (!has(op, OpInfo::pure | OpInfo::guarded)) return unchanged;
     return info(op).operand_count == 1 ? fold_unary() : fold_binary();
   }
 
@@ -297,12 +296,10 @@ private:
     return build_.type_of(input(comparison, 0)) != Type::f64 || is_equality(function_[comparison].condition);
   }
 
-  // Serves compare, check and branch. A check that reports its operands keeps them.
+  // Serves compare, check and branch.
   Value fold_comparison() {
-    abi::Failure failure = instruction_.failure;
-    if (failure == abi::Failure::none || failure >= abi::Failure::assertion)
-      while (rewrite_comparison()) {
-      }
+    while (rewrite_comparison()) {
+    }
     if (instruction_.op != Op::compare) return unchanged;
     if (auto outcome = decide(function_, instruction_.condition, a_, b_)) return number(*outcome);
     bool is_itself = instruction_.condition == Condition::ne && function_.is_constant(b_, 0);
@@ -394,7 +391,6 @@ private:
 
   // Reads a record whose making is in view.
   Value fold_load() {
-    if (!names_its_code(op_of(a_))) return unchanged;
     if (instruction_.offset == 0) return build_.code_address(function_[a_].callee());
     if (op_of(a_) != Op::closure) return unchanged;
     // Behind a test for another target that is yet to be folded, the load may fit no capture.

@@ -10,7 +10,7 @@
 namespace c0n::ir {
 
 // Gives a value that equals the instruction, or else `none` after rewriting the instruction to canonical form.
-// It may emit helper instructions where the builder stands.
+// It may emit helper instructions where the builder stands. Ask `may_fold` first.
 Value fold(Builder& builder, Instruction& instruction);
 
 // The outcome of a comparison, if its operands alone settle it.
@@ -43,6 +43,14 @@ inline Sum as_sum(const Function& function, Value value) {
 
 // Whether the op gives a function value whose callee is the function that runs when it is called.
 constexpr bool names_its_code(Op op) { return op == Op::closure || op == Op::function_value || op == Op::pin; }
+
+// Where this is false, `fold` has no rule to try. A check that reports its operands keeps them.
+inline bool may_fold(const Function& function, const Instruction& instruction) {
+  Op op = instruction.op;
+  if (op == Op::load) return names_its_code(function[instruction.inputs[0]].op);
+  if (op == Op::check) return instruction.failure >= abi::Failure::assertion;
+  return (has(op, OpInfo::pure | OpInfo::guarded) && !instruction.is_variadic()) || op == Op::branch;
+}
 
 constexpr bool is_shift(Op op) { return op >= Op::shift_left && op <= Op::rotate_left; }
 

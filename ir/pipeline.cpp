@@ -54,6 +54,7 @@ void prepare(PassRunner& run) {
     run(convert_ifs);
   }
   run(inline_calls);
+  run(use_known_arguments);
   clean_up(run);
   // Inlining shows which closures are called, and inlining those may show more.
   for (int round = 0; round < most_inlining_rounds && run.context.program.calls->has_function_values(); ++round) {
@@ -66,10 +67,12 @@ void prepare(PassRunner& run) {
   bool recurses = (*run.context.program.calls)[run.context.id].recursive;
   for (int round = 0; recurses && round < most_overlap_rounds && run(inline_overlapping_recursion); ++round)
     clean_up(run);
+  bool forks = recurses && run(inline_forking_recursion);
+  if (forks) clean_up(run);
   if (recurses && run(loop_tail_calls)) clean_up(run);
   if (run(convert_ifs)) tidy(run);
   if (!recurses || has_descent(run.context)) return;
-  if (run(inline_recursion)) clean_up(run);
+  if (!forks && run(inline_recursion)) clean_up(run);
   if (run(inline_base_cases)) clean_up(run);
 }
 
@@ -165,7 +168,12 @@ Pipeline::Pipeline(Module& module, const Target& target, const PipelineOptions& 
   if (options_.only_passes.empty()) {
     program_->runtime = declare_runtime_functions(module_);
     lower_parallel_constructs();
-    if (options_.optimise) bottom_up(graph_after_specialising(), prepare);
+    if (options_.optimise) {
+      const CallGraph calls = graph_after_specialising();
+      program_->array_makers = ArrayMakers(module_, calls);
+      program_->known_arguments = find_known_arguments(module_, calls, program_->array_makers);
+      bottom_up(calls, prepare);
+    }
     choose_functions();
   } else {
     run_chosen_passes(defined);
@@ -250,7 +258,7 @@ void Pipeline::choose_functions() {
   program_->calls = &calls;
   module_.emission_order = calls.bottom_up();
   program_->has_threads = may_have_threads(module_);
-  if (options_.optimise) program_->known_arguments = find_known_arguments(module_, calls);
+  if (options_.optimise) program_->known_arguments = find_known_arguments(module_, calls, program_->array_makers);
   reports_.resize(module_.function_count());
   for (FunctionId id : module_.functions())
     if (module_[id].has_body() && !calls.reaches(id)) module_[id].discard_body();

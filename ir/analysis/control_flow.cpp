@@ -1,6 +1,7 @@
 #include "ir/analysis/control_flow.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace c0n::ir {
 
@@ -10,51 +11,21 @@ void ControlFlow::update(const Function& function) {
   edge_version_ = function.edge_version();
   nodes_.assign(function.block_count(), {});
   loops_.clear();
-  rank_blocks(function);
+  cursors_.resize(function.block_count());
+  order_.update(function);
   find_dominators(function);
   number_dominator_tree();
-  for (size_t number = headers_.size(); number-- > 0;) find_loop(function, headers_[number]);
+  for (Block header : order_.headers() | std::views::reverse) find_loop(function, header);
   if (!loops_.empty()) nest_loops();
-}
-
-// Successors are visited last to first, which leaves the blocks in the order of the source.
-void ControlFlow::rank_blocks(const Function& function) {
-  // The path grows from the front of the list and the order from its back. No block is in both, so they never meet.
-  std::vector<Block>& list = postorder_reversed_;
-  list.resize(function.block_count());
-  size_t depth = 0;
-  size_t first = list.size();
-  auto is_new = [&](Block block) { return nodes_[block].rank == unreached; };
-  cursors_.resize(function.block_count());
-  for (Block block = Block::entry;;) {
-    const auto& successors = function[block].successors;
-    uint32_t left = is_new(block) ? successors.size() : cursors_[depth];
-    nodes_[block].rank = 0;
-    while (left > 0 && !is_new(successors[left - 1])) --left;
-    if (left > 0) {
-      cursors_[depth] = left - 1;
-      list[depth++] = std::exchange(block, successors[left - 1]);
-      continue;
-    }
-    list[--first] = block;
-    if (depth == 0) break;
-    block = list[--depth];
-  }
-  list.erase(list.begin(), list.begin() + ptrdiff_t(first));
-  for (uint32_t rank = 0; Block block : list) nodes_[block].rank = rank++;
 }
 
 // One sweep is enough, since back edges of a reducible graph change no dominator.
 void ControlFlow::find_dominators(const Function& function) {
-  headers_.clear();
-  for (Block block : std::span(postorder_reversed_).subspan(1)) {
+  for (Block block : order_.blocks().subspan(1)) {
     Node& node = nodes_[block];
-    for (Block from : function[block].predecessors) {
-      if (nodes_[from].rank < node.rank)
+    for (Block from : function[block].predecessors)
+      if (order_.comes_before(from, block))
         node.dominator = node.dominator == Block::none ? from : common_dominator(node.dominator, from);
-      else if (nodes_[from].rank != unreached && (headers_.empty() || headers_.back() != block))
-        headers_.push_back(block);
-    }
     // Two leaps of one length join into a longer one, like the digits of a skew binary number.
     const Node& parent = nodes_[node.dominator];
     const Node& far = nodes_[parent.leap];
@@ -76,13 +47,13 @@ Block ControlFlow::common_dominator(Block a, Block b) const {
 }
 
 void ControlFlow::number_dominator_tree() {
-  for (size_t rank = postorder_reversed_.size(); rank-- > 0;) {
-    Node& node = nodes_[postorder_reversed_[rank]];
+  for (size_t rank = order_.blocks().size(); rank-- > 0;) {
+    Node& node = nodes_[order_.blocks()[rank]];
     ++node.tree_size;
     if (node.dominator != Block::none) nodes_[node.dominator].tree_size += node.tree_size;
   }
-  dominator_order_.resize(postorder_reversed_.size());
-  for (Block block : postorder_reversed_) {
+  dominator_order_.resize(order_.blocks().size());
+  for (Block block : order_.blocks()) {
     Node& node = nodes_[block];
     node.tree_start = 0;
     if (node.dominator != Block::none) {
@@ -129,17 +100,17 @@ void ControlFlow::find_loop(const Function& function, Block header) {
       block = loops_[found].header;
     }
     for (Block predecessor : function[block].predecessors)
-      if (nodes_[predecessor].rank < nodes_[block].rank) stack_.push_back(predecessor);
+      if (order_.comes_before(predecessor, block)) stack_.push_back(predecessor);
   }
 }
 
 void ControlFlow::nest_loops() {
-  nested_order_.resize(postorder_reversed_.size());
+  nested_order_.resize(order_.blocks().size());
   uint32_t outside_cursor = 0;
   auto cursor = [&](LoopId loop) -> uint32_t& {
     return loop == LoopId::none ? outside_cursor : cursors_[index_of(loop)];
   };
-  for (Block block : postorder_reversed_) {
+  for (Block block : order_.blocks()) {
     LoopId id = nodes_[block].loop;
     if (is_header(block)) {
       Loop& loop = loops_[id];

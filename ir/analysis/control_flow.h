@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "ir/function.h"
+#include "ir/analysis/block_order.h"
 
 namespace c0n::ir {
 
@@ -28,14 +28,17 @@ class ControlFlow {
 public:
   // Recomputes everything, unless the function's edges are as they were the last time.
   void update(const Function& function);
+  // Recomputes only the order, and leaves the rest stale.
+  void update_order(const Function& function) { order_.update(function); }
+  const BlockOrder& order() const { return order_; }
 
   // Both orders hold each reachable block, after all its predecessors but those on back edges.
   // Here a block is followed at once by all that it dominates,
   std::span<const Block> dominator_order() const { return dominator_order_; }
   // and here a header by the rest of its loop.
-  std::span<const Block> nested_order() const { return loops_.empty() ? postorder_reversed_ : nested_order_; }
+  std::span<const Block> nested_order() const { return loops_.empty() ? order_.blocks() : nested_order_; }
 
-  bool is_reachable(Block block) const { return nodes_.contains(block) && nodes_[block].rank != unreached; }
+  bool is_reachable(Block block) const { return order_.is_reachable(block); }
   Block immediate_dominator(Block block) const { return nodes_[block].dominator; }
   bool dominates(Block above, Block below) const {
     return nodes_[below].tree_start - nodes_[above].tree_start < nodes_[above].tree_size;
@@ -57,7 +60,6 @@ private:
   static constexpr uint32_t unreached = UINT32_MAX;
 
   struct Node {
-    uint32_t rank = unreached;  // in reverse postorder
     Block dominator = Block::none;
     uint32_t depth = 0;               // in the dominator tree
     Block leap = Block::entry;        // a dominator further up, by which any other is reached in logarithmic time
@@ -67,7 +69,6 @@ private:
     uint32_t nested_position = unreached;
   };
 
-  void rank_blocks(const Function& function);
   void find_dominators(const Function& function);
   Block common_dominator(Block a, Block b) const;
   void number_dominator_tree();
@@ -78,10 +79,9 @@ private:
   uint32_t edge_version_ = 0;
   Table<Block, Node> nodes_;
   Table<LoopId, Loop> loops_;
-  std::vector<Block> postorder_reversed_;
+  BlockOrder order_;
   std::vector<Block> dominator_order_;
   std::vector<Block> nested_order_;
-  std::vector<Block> headers_;  // in reverse postorder
   std::vector<Block> stack_;
   std::vector<uint32_t> cursors_;
 };

@@ -51,6 +51,9 @@ Interval interval_of(Op op, Type type, Interval a, Interval b) {
       return {std::min(a.low / b.low, a.low / b.high), std::max(a.high / b.low, a.high / b.high)};
     case Op::rem: return remainder(type, a, b);
     case Op::bit_and:
+      // A mask that only clears low bits rounds down.
+      if (b.is_single() && b.low < 0 && std::has_single_bit(0 - uint64_t(b.low)))
+        return {a.low & b.low, a.high & b.low};
       if (!a.is_non_negative() && !b.is_non_negative()) return Interval::whole(type);
       return {0, std::min(a.is_non_negative() ? a.high : INT64_MAX, b.is_non_negative() ? b.high : INT64_MAX)};
     case Op::bit_or:

@@ -12,10 +12,11 @@ constexpr int most_search_steps = 32;
 NonNull::NonNull(const Function& function, const ControlFlow& flow)
     : function_(function), flow_(flow), latest_(function.value_count()), evidence_(1) {}
 
-void NonNull::learn_all() {
+void NonNull::learn_of_cells() {
   for (Block block : flow_.dominator_order()) {
     learn_on_entry(block);
-    for (Value value : function_.instructions(block)) learn_from(value);
+    for (Value value : function_.instructions(block))
+      if (function_[value].scale == 0 && function_[value].failure != abi::Failure::index) learn_from(value);
   }
 }
 

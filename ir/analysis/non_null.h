@@ -12,7 +12,7 @@ class NonNull {
 public:
   // Starts out knowing nothing. Learn in dominator order, all at once or step by step.
   NonNull(const Function& function, const ControlFlow& flow);
-  void learn_all();
+  void learn_of_cells();  // all that `can_load` needs
   void learn_on_entry(Block block);
   void learn_from(Value value);
   void learn(Value pointer, Block block);

@@ -236,6 +236,7 @@ bool Ranges::at_most(Value a, Value b, int64_t gap) const {
 
 bool Ranges::search_at_most(Value a, Value b, int64_t gap, int& budget) const {
   if (__int128((*this)[a].high) <= __int128((*this)[b].low) + gap) return true;
+  if (function_.is_constant(a)) return false;
   Offset left = as_offset(a);
   Offset right = as_offset(b);
   gap += right.addend - left.addend;

@@ -19,6 +19,7 @@ public:
   void enter(Block block);
   void define(Value value);
   void assume(Condition condition, Value a, Value b);
+  void assume_non_negative(Value value) { narrow(value, {0, INT64_MAX}); }
 
   // A look along one edge out of the current block: assume_edge, then questions, then forget_since the earlier mark.
   size_t mark() const { return trail_.size(); }

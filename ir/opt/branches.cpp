@@ -28,14 +28,14 @@ void bypass(Function& function, Block block) {
 
 bool simplify_branches(Context& context) {
   Function& function = context.function;
-  const ControlFlow& flow = context.flow();
+  const BlockOrder& order = context.order();
   uint32_t version = function.edge_version();
-  clear_unreachable_blocks(function, flow);
-  for (Block block : flow.dominator_order()) absorb_successors(function, block);
-  for (Block block : flow.dominator_order().subspan(1)) {
+  clear_unreachable_blocks(function, order);
+  for (Block block : order.blocks()) absorb_successors(function, block);
+  for (Block block : order.blocks().subspan(1)) {
     const BlockData& data = function[block];
     bool only_jumps = data.first != Value::none && function[data.first].op == Op::jump;
-    if (only_jumps && !data.cold && !flow.is_header(data.successors[0])) bypass(function, block);
+    if (only_jumps && !data.cold && !order.is_header(data.successors[0])) bypass(function, block);
   }
   return function.edge_version() != version;
 }

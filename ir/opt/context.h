@@ -45,7 +45,8 @@ struct Program {
   EnabledParts parts;
   const CallGraph* calls = nullptr;
   Table<FunctionId, FunctionSummary> summaries{};
-  Table<FunctionId, KnownArguments> known_arguments{};  // once inlining is over
+  Table<FunctionId, KnownArguments> known_arguments{};  // found before inlining, and again after it
+  ArrayMakers array_makers{};
   RuntimeFunctions runtime{};
   Scheduler scheduler{};
   bool has_threads = true;  // or may have, since it calls C
@@ -60,6 +61,11 @@ public:
   const ControlFlow& flow() {
     flow_.update(function);
     return flow_;
+  }
+
+  const BlockOrder& order() {
+    flow_.update_order(function);
+    return flow_.order();
   }
 
   // Whether the loop is likely to be entered many times, and so worth growing.

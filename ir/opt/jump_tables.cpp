@@ -79,7 +79,7 @@ bool make_jump_tables(Context& context) {
   if (function.block_count() < fewest_cases) return false;
   Table<Block, uint8_t> seen(function.block_count());
   bool changed = false;
-  for (Block block : context.flow().nested_order()) {
+  for (Block block : context.order().blocks()) {
     auto first = seen[block] ? std::nullopt : case_in(function, block);
     if (!first) continue;
     std::vector<Case> chain = chain_from(function, *first);

@@ -2,7 +2,7 @@
 // or another argument.
 #pragma once
 
-#include "ir/analysis/call_graph.h"
+#include "ir/analysis/array_makers.h"
 
 namespace c0n::ir {
 
@@ -18,6 +18,7 @@ struct KnownArgument {
 using KnownArguments = std::vector<KnownArgument>;
 
 // Cost: linear.
-Table<FunctionId, KnownArguments> find_known_arguments(const Module& module, const CallGraph& calls);
+Table<FunctionId, KnownArguments> find_known_arguments(const Module& module, const CallGraph& calls,
+                                                       const ArrayMakers& makers);
 
 }  // namespace c0n::ir

@@ -75,6 +75,10 @@ void estimate_frequencies(Function& function, const ControlFlow& flow) {
     }
     data.frequency = std::max(data.frequency, 1 / largest_frequency);
 
+    if (data.successors.size() == 1) {
+      if (!flow.dominates(data.successors[0], block)) function[data.successors[0]].frequency += data.frequency;
+      continue;
+    }
     float total = 0;
     for (Block successor : data.successors) total += weight(function, flow, block, successor);
     for (Block successor : data.successors)

@@ -29,12 +29,13 @@ public:
         non_null_(function_, flow_) {}
 
   void run() {
-    clear_unreachable_blocks(function_, flow_);
+    clear_unreachable_blocks(function_, flow_.order());
     for (Block block : flow_.dominator_order()) {
       non_null_.learn_on_entry(block);
       for (Value value : function_.instructions(block)) {
         function_.resolve_operands(value);
-        lower(value);
+        Op op = function_[value].op;
+        if (has(op, OpInfo::high | OpInfo::fresh) || (info(op).fields & OpInfo::place) || op == Op::check) lower(value);
       }
     }
   }

@@ -33,6 +33,7 @@ constexpr Pass passes[] = {
     {"split-objects", split_objects},
     {"inline-repeats", inline_repeats},
     {"inline-overlap", inline_overlapping_recursion},
+    {"inline-forks", inline_forking_recursion},
     {"tail-calls", loop_tail_calls},
     {"join-returns", join_returns},
     {"if-convert", convert_ifs},
@@ -85,15 +86,20 @@ constexpr Part parts[] = {
     {"thread-jumps", &EnabledParts::thread_jumps},
 };
 
+// Between such passes, the sweep that applies replacements is spared.
+bool precedes_simplify(PassFunction run) { return run == inline_calls || run == use_known_arguments; }
+bool resolves_operands(PassFunction run) { return run == simplify || run == use_known_arguments; }
+
 }  // namespace
 
 bool PassRunner::operator()(PassFunction run) {
-  const Pass& pass =
-      *std::find_if(std::begin(passes), std::end(passes), [&](const Pass& row) { return row.run == run; });
+  const Pass& pass = *std::ranges::find(passes, run, &Pass::run);
+  if (!resolves_operands(run)) context.function.apply_replacements();
   if (std::ranges::contains(options_.disabled_passes, pass.name)) return false;
   Stage stage(pass.name, context.function.name);
   bool changed = run(context);
-  context.function.apply_replacements();
+  bool is_watched = options_.verify || !options_.print_after.empty() || !options_.only_passes.empty();
+  if (is_watched || !precedes_simplify(run)) context.function.apply_replacements();
   if (std::ranges::contains(options_.print_after, pass.name))
     report_.printed.append("; after ").append(pass.name).append("\n").append(print(context.module, context.id));
   if (options_.verify && changed) verify_after(pass.name);

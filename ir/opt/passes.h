@@ -18,6 +18,7 @@ bool remove_dead_code(Context& context);
 bool inline_calls(Context& context);
 bool inline_repeats(Context& context);
 bool inline_overlapping_recursion(Context& context);
+bool inline_forking_recursion(Context& context);
 bool inline_recursion(Context& context);
 bool inline_base_cases(Context& context);
 

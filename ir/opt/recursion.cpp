@@ -68,9 +68,9 @@ Value keep_base_case(Function& stub, FunctionId id, Block fork, Block general_ca
   build.move_to_end(calling);
   Value call = build.call(id, stub.result, arguments);
   build.ret(stub.result == Type::none ? Value::none : call);
-  ControlFlow flow;
-  flow.update(stub);
-  clear_unreachable_blocks(stub, flow);
+  BlockOrder order;
+  order.update(stub);
+  clear_unreachable_blocks(stub, order);
   return call;
 }
 
@@ -81,6 +81,17 @@ bool inline_recursion(Context& context) {
   std::vector<Value> calls = own_calls(context);
   auto is_in_loop = [&](Value call) { return context.flow().loop_depth(context.function[call].block) > 0; };
   return std::ranges::none_of(calls, is_in_loop) && expand_whole(context, calls, largest_growth);
+}
+
+// Once the last of several calls has become a loop, the others stand in one. So this comes before `tail-calls`.
+bool inline_forking_recursion(Context& context) {
+  std::vector<Value> calls = own_calls(context);
+  if (calls.size() > largest_growth) return false;
+  for (Value first : calls)
+    for (Value second : calls)
+      if (first != second && context.flow().dominates(context.function[first].block, context.function[second].block))
+        return inline_recursion(context);
+  return false;
 }
 
 // The calls of `f(n - 1) + f(n - 2)` have calls in common, which `simplify` merges once they stand side by side.

@@ -31,7 +31,7 @@ public:
   }
 
   std::vector<DecidedEdge> run() {
-    clear_unreachable_blocks(function_, flow_);
+    clear_unreachable_blocks(function_, flow_.order());
     for (Block block : flow_.dominator_order()) {
       if (is_dead(block)) {
         clear_block(function_, block);
@@ -85,9 +85,13 @@ private:
   bool rewrite(Value value) {
     function_.resolve_operands(value);
     Op op = function_[value].op;
-    if (op == Op::jump || op == Op::parameter) return true;
-    if (op == Op::store || info(op).operand_count == OpInfo::variadic) {
-      op == Op::store ? visit(value) : visit_variadic(value);
+    if (op == Op::jump) return true;
+    if (op == Op::parameter) {
+      ranges_.define(value);
+      return true;
+    }
+    if (!may_fold(function_, function_[value])) {
+      function_[value].is_variadic() ? visit_variadic(value) : visit(value);
       return true;
     }
     Instruction instruction = function_[value];
@@ -178,6 +182,8 @@ private:
           keep_only_successor(function_, instruction.block, function_[instruction.block].successors[*outcome ? 0 : 1]);
         return;
       case Op::check:
+        // What stands for a length may have been inlined away from the parameter that said so.
+        if (instruction.failure == abi::Failure::index) ranges_.assume_non_negative(instruction.inputs[1]);
         if (outcome_of(instruction) == true || counts_finite_recursion(instruction)) return function_.remove(value);
         return ranges_.assume(instruction.condition, instruction.inputs[0], instruction.inputs[1]);
       case Op::check_divide:
@@ -252,11 +258,13 @@ private:
   // Uses what holds along one edge, which is no longer known once the walk reaches a block of several predecessors.
   void look_ahead(Block from, Block to) {
     if (function_[to].predecessors.size() == 1) return;
+    bool may_thread = parts_.thread_jumps && can_thread(function_, flow_, from, to);
+    if (!may_thread && function_.phis(to).empty()) return;
     size_t mark = ranges_.mark();
     ranges_.assume_edge(from, to);
     if (flow_.is_header(to) && parts_.ranges) settle_selects(from, to);
     ranges_.feed_phis(from, to);
-    if (parts_.thread_jumps && can_thread(function_, flow_, from, to)) {
+    if (may_thread) {
       const Instruction& test = function_.terminator(to);
       Value a = value_on_edge(from, to, test.inputs[0]);
       Value b = value_on_edge(from, to, test.inputs[1]);

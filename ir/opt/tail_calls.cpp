@@ -65,7 +65,9 @@ public:
       if (function[value].op == Op::parameter) old_parameters.push_back(value);
     for (Value old : old_parameters) {
       uint32_t number = function[old].subject;
-      Value phi = carried(build_.parameter(number));
+      Value first_argument = build_.parameter(number);
+      Value phi = carried(first_argument);
+      function[phi].flags = function[first_argument].flags = function[old].flags;  // what is known holds for every call
       parameters_.push_back({number, phi});
       function.replace(old, phi);
     }

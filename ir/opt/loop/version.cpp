@@ -49,7 +49,7 @@ public:
         writes_(loop_writes(context.module, function_, flow_)),
         non_null_(function_, flow_),
         cloner_(function_) {
-    non_null_.learn_all();
+    non_null_.learn_of_cells();
   }
 
   bool run() {

@@ -88,10 +88,8 @@ private:
     Value count = build_.i32(most_iterations);
     if (auto counted = plan_.counted) {
       counted->counter.start = entering(counted->counter.phi);
-      Value last = guards_.require_count(*counted);
-      guards_.require(Condition::ult, build_.binary(Op::sub, last, fewest_iterations() - 1),
-                      build_.i64(most_iterations));
-      count = build_.binary(Op::add, build_.unary(Op::truncate, Type::i32, last), 1);
+      count = build_.binary(Op::add, build_.unary(Op::truncate, Type::i32, guards_.require_count(*counted)), 1);
+      guards_.require(Condition::ult, build_.binary(Op::sub, count, fewest_iterations()), build_.i32(most_iterations));
     }
     for (const Induction& counter : plan_.counters) scalars_.set(counter.phi, entering(counter.phi));
     for (Value phi : plan_.held) scalars_.set(phi, entering(phi));
