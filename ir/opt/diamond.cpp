@@ -1,5 +1,7 @@
 #include "ir/opt/diamond.h"
 
+#include "ir/edit.h"
+
 namespace c0n::ir {
 
 std::optional<Diamond> diamond_at(const Function& function, Block fork) {
@@ -18,6 +20,14 @@ std::optional<Diamond> diamond_of(const Function& function, Block fork, Block if
   Block join = end_of(ways[0]);
   if (end_of(ways[1]) != join) return std::nullopt;
   return Diamond{fork, join, {ways[0] == join ? fork : ways[0], ways[1] == join ? fork : ways[1]}};
+}
+
+Block second_test(const Function& function, Block first, Block shared) {
+  const Block second = function[first].successors[function[first].successors[0] == shared];
+  const BlockData& data = function[second];
+  const bool shares =
+      data.predecessors.size() == 1 && function[data.last].op == Op::branch && data.successors.contains(shared);
+  return shares && second != first && agree_on_phis(function, shared, first, second) ? second : Block::none;
 }
 
 Value condition_of(Builder& build, Block block) {

@@ -20,6 +20,10 @@ std::optional<Diamond> diamond_at(const Function& function, Block fork);
 // The one that the fork would have if its ways were these.
 std::optional<Diamond> diamond_of(const Function& function, Block fork, Block if_true, Block if_false);
 
+// As in `a && b`: the block that only the first one's branch leads to, if it too branches to `shared` and gives its
+// phis the same values. Otherwise `none`.
+Block second_test(const Function& function, Block first, Block shared);
+
 // The condition of the block's branch, as 0 or 1.
 Value condition_of(Builder& build, Block block);
 

@@ -162,11 +162,10 @@ private:
   // `low <= x && x <= high`, and its opposite.
   bool merge_tests(Block first) {
     for (int side : {0, 1}) {
-      Block second = function_[first].successors[side];
       Block shared = function_[first].successors[1 - side];
+      Block second = second_test(function_, first, shared);
+      if (second == Block::none || function_[second].first != function_[second].last) continue;
       const BlockData& data = function_[second];
-      if (data.predecessors.size() != 1 || function_[data.first].op != Op::branch || !data.successors.contains(shared))
-        continue;
       const Instruction& one = function_.terminator(first);
       const Instruction& other = function_[data.first];
       auto is_bound = [&](const Instruction& test) {
@@ -175,7 +174,6 @@ private:
       if (one.inputs[0] != other.inputs[0] || !is_bound(one) || !is_bound(other) ||
           function_[one.inputs[0]].type != Type::i32)
         continue;
-      if (!agree_on_phis(function_, shared, first, second)) continue;
 
       bool goes_on_if_true = data.successors[0] != shared;
       build_.move_before_terminator(first);

@@ -31,16 +31,17 @@ bool join_bounds(Function& function, Block first) {
       !function.is_constant(sign.inputs[1], 0))
     return false;
   const Block outside = function[first].successors[sign.condition == Condition::ge];
-  const Block second = function[first].successors[sign.condition == Condition::lt];
+  const Block second = second_test(function, first, outside);
+  if (second == Block::none) return false;
   Instruction& bound = function[function[second].first];
-  if (function[second].predecessors.size() != 1 || bound.op != Op::branch || bound.inputs[0] != sign.inputs[0] ||
+  if (bound.op != Op::branch || bound.inputs[0] != sign.inputs[0] ||
       (bound.condition != Condition::lt && bound.condition != Condition::ge) ||
       function[second].successors[bound.condition == Condition::lt] != outside)
     return false;
   const Instruction& limit = function[bound.inputs[1]];
   const bool is_natural =
       limit.op == Op::length || (has(limit.op, OpInfo::opener) && limit.has_flag(Instruction::non_negative));
-  if (!is_natural || !agree_on_phis(function, outside, first, second)) return false;
+  if (!is_natural) return false;
   bound.condition = bound.condition == Condition::lt ? Condition::ult : Condition::uge;
   keep_only_successor(function, first, second);
   return true;
@@ -71,11 +72,9 @@ private:
   Block onwards(Block test) const { return function_[test].successors[function_[test].successors[0] == shared_]; }
 
   bool can_join(Block test) {
-    Block next = onwards(test);
+    Block next = second_test(function_, test, shared_);
+    if (next == Block::none || function_[next].cold) return false;
     const BlockData& data = function_[next];
-    if (data.predecessors.size() != 1 || data.cold || function_[data.last].op != Op::branch ||
-        !data.successors.contains(shared_) || !agree_on_phis(function_, shared_, test, next))
-      return false;
     flags_.push_back(function_.terminator(test).inputs[0]);
     int size = 0;
     for (Value value : function_.instructions(next)) {

@@ -18,12 +18,11 @@ bool has_check(const Function& function, Block block) {
 // The successor that the block's test shares with the test in front of it, if there is one.
 Block shared_outcome(const Function& function, Block second) {
   const BlockData& data = function[second];
-  if (data.predecessors.size() != 1 || function.terminator(second).op != Op::branch) return Block::none;
+  if (data.predecessors.size() != 1) return Block::none;
   const Block first = data.predecessors[0];
-  if (first == second || function.terminator(first).op != Op::branch) return Block::none;
+  if (function.terminator(first).op != Op::branch) return Block::none;
   const Block shared = function[first].successors[function[first].successors[0] == second];
-  const bool is_shared = std::ranges::contains(data.successors, shared);
-  return is_shared && agree_on_phis(function, shared, first, second) ? shared : Block::none;
+  return second_test(function, first, shared) == second ? shared : Block::none;
 }
 
 }  // namespace
