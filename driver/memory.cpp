@@ -87,6 +87,7 @@ void run_on_large_stack(void (*function)()) {
 
 void release_deep_stack() {
   constexpr size_t kept = 256 << 10;
+  if (large_stack.ss_size < kept) return;
   const auto bottom = reinterpret_cast<uintptr_t>(large_stack.ss_sp);
   advise(bottom, bottom + large_stack.ss_size - kept, MADV_DONTNEED);
 }

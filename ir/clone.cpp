@@ -172,7 +172,8 @@ private:
     SmallVector<Value, 4> operands;
     while (operands.size() < function_[gate].predecessors.size()) operands.push_back(value);
     Value phi = Builder(function_).phi(gate, function_[value].type, operands);
-    links_.add({.earlier_phi = std::exchange(links_[value].latest_phi, phi)});
+    links_.resize(function_.value_count());
+    links_[phi].earlier_phi = std::exchange(links_[value].latest_phi, phi);
     new_phis_.push_back(phi);
     return phi;
   }

@@ -49,6 +49,7 @@ bool holds(Condition condition, Number a, Number b) {
 std::optional<int64_t> evaluate_unary(Op op, Type from, Type to, int64_t a) {
   switch (op) {
     case Op::count_ones: return std::popcount(as_unsigned(from, a));
+    case Op::top_bit: return std::bit_width(uint32_t(a) | 1) - 1;
     case Op::negate: return bits_unless_nan(-as_double(a));
     case Op::absolute: return bits_unless_nan(std::fabs(as_double(a)));
     case Op::sign_extend: return a;

@@ -169,7 +169,7 @@ public:
 
   // Other threads may go on reading the declaration.
   void discard_body();
-  // Leaves the instructions, for the places in the source that they name.
+  // Leaves the instructions to be looked up, but not their blocks or variadic operands.
   void discard_graph();
 
   Table<Frame, InlinedCall> frames{1};

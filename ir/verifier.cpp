@@ -155,6 +155,7 @@ private:
       case Op::vector: return operands.size() == lane_count(type) && all_are(operands, lane);
       case Op::permute: return a == type && is_vector(type);
       case Op::reduce: return lane_type(a) == type && (instruction.lane_op() != Op::mul || type == i32);
+      case Op::top_bit: return a == i32 && type == i32;
       case Op::any_lane: return is_vector(a) && type == i32;
       case Op::load_masked: return a == ptr && is_vector(b) && size_of(b) == size_of(type);
       case Op::gather:

@@ -43,6 +43,12 @@ void Selector::select_integer(const ir::Instruction& instruction) {
     case Op::compare: return emit_truth(add_comparison(comparison_of(instruction)));
     case Op::any_lane: add_step(Mnemonic::cmp, {lanes_in_word(left), immediate(0)}); return emit_truth(Flags::ne);
     case Op::count_ones: return select_count_ones(left);
+    case Op::top_bit: {
+      Term zeros = fresh(instruction.type);
+      emit(Mnemonic::clz, {zeros, input(left)});
+      emit(Mnemonic::eor, {result(), zeros.as_input(), immediate(31)});
+      return;
+    }
     case Op::sign_extend: return select_sign_extend(left);
     case Op::truncate: return select_truncate(left);
     case Op::sign_extend_byte: emit(Mnemonic::sxtb, {result(), input(left)}); return;

@@ -45,6 +45,7 @@ void Selector::select_integer(const ir::Instruction& instruction) {
         return select_double_equality(instruction);
       emit(Form::set, Mnemonic::cmp, 4, {define(value_of(current()), Operand::lasting)});
       return add_comparison(comparison_of(instruction, true));
+    case Op::top_bit: return emit_conversion(Mnemonic::bsr, 4, left, 4);
     case Op::count_ones: return emit_conversion(Mnemonic::popcnt, size_of(left), left, size_of(left));
     case Op::sign_extend: return emit_conversion(Mnemonic::movsxd, 8, left, 4);
     case Op::truncate:

@@ -28,7 +28,7 @@ class ControlFlow {
 public:
   // Recomputes everything, unless the function's edges are as they were the last time.
   void update(const Function& function);
-  // Recomputes only the order, and leaves the rest stale.
+  // Recomputes only the order. Nothing else may be asked until the next `update`.
   void update_order(const Function& function) { order_.update(function); }
   const BlockOrder& order() const { return order_; }
 

@@ -135,6 +135,7 @@ Interval Ranges::compute(const Instruction& instruction) const {
     case Op::atomic_cas: return {0, 1};
     case Op::length: return {0, INT32_MAX};
     case Op::count_ones: return {0, bits_of(instruction.type)};
+    case Op::top_bit: return {0, 31};
     case Op::load: return instruction.has_flag(Instruction::byte) ? Interval{INT8_MIN, INT8_MAX} : all;
     case Op::sign_extend_byte: return {INT8_MIN, INT8_MAX};
     case Op::select: return input(1).joined(input(2));

@@ -86,7 +86,7 @@ constexpr Part parts[] = {
     {"thread-jumps", &EnabledParts::thread_jumps},
 };
 
-// Between such passes, the sweep that applies replacements is spared.
+// The sweep that applies replacements is spared where the next pass resolves operands as it comes to them.
 bool precedes_simplify(PassFunction run) { return run == inline_calls || run == use_known_arguments; }
 bool resolves_operands(PassFunction run) { return run == simplify || run == use_known_arguments; }
 

@@ -1,6 +1,6 @@
 // Simplifies a function in one walk over the dominator tree: it folds, numbers values, forwards memory, and drops the
 // checks and branches that ranges decide. The jobs share the walk because each feeds the others.
-// Needs:  valid SSA.
+// Needs:  valid SSA, in which replacements may still be waiting.
 // Leaves: no unreachable block. Unused values and chains of jumps are left for their own passes.
 // Cost:   linear, and a little more for each round of jump threading.
 
@@ -182,7 +182,7 @@ private:
           keep_only_successor(function_, instruction.block, function_[instruction.block].successors[*outcome ? 0 : 1]);
         return;
       case Op::check:
-        // What stands for a length may have been inlined away from the parameter that said so.
+        // The limit is a length, even where another value has come to stand for it.
         if (instruction.failure == abi::Failure::index) ranges_.assume_non_negative(instruction.inputs[1]);
         if (outcome_of(instruction) == true || counts_finite_recursion(instruction)) return function_.remove(value);
         return ranges_.assume(instruction.condition, instruction.inputs[0], instruction.inputs[1]);

@@ -1,10 +1,10 @@
-// Replaces an inner loop that only counts and adds with formulas for what it leaves behind.
+// Replaces an inner loop that only counts and adds, or takes bits away, with formulas for what it leaves behind.
 // Needs:  form_loops, and reassociate and hoist_invariants to have left each sum as its phi plus one term.
 // Leaves: the header, with the final values coming in. The body is unreachable unless the loop might never end.
 // Cost:   linear.
 
 #include "ir/edit.h"
-#include "ir/fold.h"
+#include "ir/opt/loop/bit_loop.h"
 #include "ir/opt/loop/linear.h"
 #include "ir/opt/passes.h"
 
@@ -26,20 +26,23 @@ public:
       }
     }
     auto counted = view_.as_simple_count();
-    Value bits = counted ? Value::none : cleared_bits();
-    if (counted ? std::abs(counted->counter.step) != 1 : bits == Value::none) return false;
+    auto bit_loop = counted ? std::nullopt : BitLoop::of(view_);
+    if (counted ? std::abs(counted->counter.step) != 1 : !bit_loop) return false;
+    Value bits = bit_loop ? bit_loop->phi() : Value::none;
     for (Value phi : function_.phis(view_.loop.header))
       if (phi != bits && term_of(phi) == Value::none) return false;
 
     build_.move_before_terminator(view_.loop.preheader);
-    Value count = counted ? count_of(*counted) : ones_in(view_.start_of(bits));
+    auto [count, last_bits] =
+        counted ? BitLoop::Outcome{count_of(*counted), Value::none} : bit_loop->outcome(build_, view_.start_of(bits));
     SmallVector<Value, 8> finals;
     for (Value phi : function_.phis(view_.loop.header))
-      finals.push_back(phi == bits ? build_.constant(function_[phi].type, 0) : final_value(phi, count));
+      finals.push_back(phi == bits ? last_bits : final_value(phi, count));
     for (uint32_t number = 0; Value phi : function_.phis(view_.loop.header))
       function_.incoming(phi, view_.loop.preheader) = finals[number++];
     function_[view_.loop.header].few_iterations = true;
-    if (!counted || counted->stops_short()) keep_only_successor(function_, view_.loop.header, exit());
+    if (counted ? counted->stops_short() : bit_loop->always_ends())
+      keep_only_successor(function_, view_.loop.header, exit());
     return true;
   }
 
@@ -47,26 +50,6 @@ private:
   Block exit() const {
     const auto& successors = function_[view_.loop.header].successors;
     return successors[view_.flow.contains(view_.loop, successors[0])];
-  }
-
-  // The phi of `while (x != 0) x &= x - 1`.
-  Value cleared_bits() const {
-    const Instruction& test = function_.terminator(view_.loop.header);
-    Value phi = test.inputs[0];
-    bool stays_if_true = function_[view_.loop.header].successors[0] != exit();
-    if (test.condition != (stays_if_true ? Condition::ne : Condition::eq) ||
-        !function_.is_constant(test.inputs[1], 0) || function_[phi].op != Op::phi ||
-        function_[phi].block != view_.loop.header)
-      return Value::none;
-    const Instruction& next = function_[view_.next_of(phi)];
-    if (next.op != Op::bit_and || (next.inputs[0] != phi && next.inputs[1] != phi)) return Value::none;
-    Sum other = as_sum(function_, next.inputs[next.inputs[0] == phi]);
-    return other.base == phi && other.addend == -1 ? phi : Value::none;
-  }
-
-  Value ones_in(Value bits) {
-    Value ones = build_.unary(Op::count_ones, build_.type_of(bits), bits);
-    return build_.type_of(ones) == Type::i32 ? ones : build_.unary(Op::truncate, Type::i32, ones);
   }
 
   // What each iteration adds to the phi or subtracts from it, if that is linear or invariant.
