@@ -69,7 +69,10 @@ void prepare(PassRunner& run) {
     clean_up(run);
   bool forks = recurses && run(inline_forking_recursion);
   if (forks) clean_up(run);
-  if (recurses && run(loop_tail_calls)) clean_up(run);
+  if (recurses && run(loop_tail_calls)) {
+    clean_up(run);
+    if (run(inline_looped_spawns)) clean_up(run);
+  }
   if (run(convert_ifs)) tidy(run);
   if (!recurses || has_descent(run.context)) return;
   if (!forks && run(inline_recursion)) clean_up(run);

@@ -35,6 +35,7 @@ constexpr Pass passes[] = {
     {"inline-overlap", inline_overlapping_recursion},
     {"inline-forks", inline_forking_recursion},
     {"tail-calls", loop_tail_calls},
+    {"inline-spawns", inline_looped_spawns},
     {"join-returns", join_returns},
     {"if-convert", convert_ifs},
     {"inline-recursion", inline_recursion},

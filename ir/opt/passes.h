@@ -19,6 +19,7 @@ bool inline_calls(Context& context);
 bool inline_repeats(Context& context);
 bool inline_overlapping_recursion(Context& context);
 bool inline_forking_recursion(Context& context);
+bool inline_looped_spawns(Context& context);
 bool inline_recursion(Context& context);
 bool inline_base_cases(Context& context);
 

@@ -16,20 +16,30 @@ namespace {
 
 constexpr uint32_t largest_growth = 130;
 constexpr uint32_t largest_overlapping_growth = 200;
+constexpr size_t most_forking_calls = 3;
 constexpr size_t most_base_cases = 8;
 constexpr int longest_way = 8;  // in instructions, to the test and from there to the return
 
 // Last to first.
-std::vector<Value> own_calls(const Context& context) {
+std::vector<Value> own_calls(const Context& context, bool cold = false) {
   std::vector<Value> calls;
   if (!(*context.program.calls)[context.id].recursive || !context.program.parts.inlining) return calls;
   const Function& function = context.function;
   for (Block block : function.blocks())
     for (Value value : function.instructions(block))
-      if (is_direct_call(function[value].op) && function[value].callee() == context.id && !function[block].cold)
+      if (is_direct_call(function[value].op) && function[value].callee() == context.id && function[block].cold == cold)
         calls.push_back(value);
   std::ranges::reverse(calls);
   return calls;
+}
+
+// The paths on which a child is really spawned are cold.
+bool calls_itself_rarely_too(const Context& context) { return !own_calls(context, true).empty(); }
+
+uint32_t deepest_loop_around(Context& context, std::span<const Value> calls) {
+  uint32_t depth = 0;
+  for (Value call : calls) depth = std::max(depth, context.flow().loop_depth(context.function[call].block));
+  return depth;
 }
 
 bool expand_whole(Context& context, std::span<const Value> calls, uint32_t growth) {
@@ -79,19 +89,25 @@ Value keep_base_case(Function& stub, FunctionId id, Block fork, Block general_ca
 // A loop around the call would stop being an inner one, and lose more than the call costs.
 bool inline_recursion(Context& context) {
   std::vector<Value> calls = own_calls(context);
-  auto is_in_loop = [&](Value call) { return context.flow().loop_depth(context.function[call].block) > 0; };
-  return std::ranges::none_of(calls, is_in_loop) && expand_whole(context, calls, largest_growth);
+  return deepest_loop_around(context, calls) == 0 && expand_whole(context, calls, largest_growth);
 }
 
 // Once the last of several calls has become a loop, the others stand in one. So this comes before `tail-calls`.
 bool inline_forking_recursion(Context& context) {
   std::vector<Value> calls = own_calls(context);
-  if (calls.size() > largest_growth) return false;
+  if (calls.size() > most_forking_calls || calls_itself_rarely_too(context)) return false;
   for (Value first : calls)
     for (Value second : calls)
       if (first != second && context.flow().dominates(context.function[first].block, context.function[second].block))
         return inline_recursion(context);
   return false;
+}
+
+// A spawning recursion does better the other way round, which makes two copies of its cold paths and not three.
+bool inline_looped_spawns(Context& context) {
+  std::vector<Value> calls = own_calls(context);
+  return calls_itself_rarely_too(context) && deepest_loop_around(context, calls) == 1 &&
+         expand_whole(context, calls, largest_growth);
 }
 
 // The calls of `f(n - 1) + f(n - 2)` have calls in common, which `simplify` merges once they stand side by side.
