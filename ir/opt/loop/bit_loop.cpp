@@ -45,10 +45,10 @@ std::optional<BitLoop> BitLoop::of(const LoopView& view) {
     return stay == Condition::eq && bound == 0 && amount == (shifts ? 1 : 2) ? std::optional(loop) : std::nullopt;
 
   // A negative number that keeps its sign would never get to 0.
-  const bool is_ordered = stay == Condition::gt || stay == Condition::ge;
+  const bool ends =
+      stay == Condition::gt || stay == Condition::ge || (stays_until_zero && next.op == Op::shift_right_unsigned);
   const int64_t least = *bound + (stay != Condition::ge);
-  if (!shifts || amount < 1 || amount > 31 || least < 1 || !std::has_single_bit(uint64_t(least)) ||
-      !(is_ordered || (stays_until_zero && next.op == Op::shift_right_unsigned)))
+  if (!shifts || amount < 1 || amount > 31 || least < 1 || !std::has_single_bit(uint64_t(least)) || !ends)
     return std::nullopt;
   loop.step_ = int32_t(amount);
   loop.stay_ = stay;
