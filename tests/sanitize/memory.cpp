@@ -11,6 +11,7 @@ namespace c0n::driver {
 
 void prepare_heap() {}
 void expect_source(const char*) {}
+void release_deep_stack() {}
 
 void run_on_large_stack(void (*function)()) {
   constexpr size_t red_zone_factor = 8;
