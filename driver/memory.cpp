@@ -20,6 +20,7 @@ constexpr uintptr_t page = 4096;
 
 // The part of the heap that has huge pages, less what a thread has been sent to fault in.
 uintptr_t untouched_begin = 0, untouched_end = 0;
+constexpr int always_used = 256 << 10, small_compile = 1 << 20;
 
 stack_t large_stack{};
 
@@ -47,7 +48,7 @@ stack_t map_stack(size_t size) {
 // Grows malloc's heap once, and keeps it, for all threads. What every compile uses is mapped in one call, and what only
 // a large one reaches gets huge pages. Under a limit on memory this fails, and the heap grows as usual.
 void prepare_heap() {
-  constexpr int reserved = 512 << 20, always_used = 256 << 10, small_compile = 1 << 20, largest_setting = 32 << 20;
+  constexpr int reserved = 512 << 20, largest_setting = 32 << 20;
   mallopt(M_ARENA_MAX, 1);
   mallopt(M_TRIM_THRESHOLD, -1);
   mallopt(M_MMAP_THRESHOLD, largest_setting);
@@ -75,6 +76,7 @@ void expect_source(const char* path) {
     return nullptr;
   };
   if (std::optional<pthread_t> thread = start_beside(touch, new Range(begin, untouched_begin))) pthread_detach(*thread);
+  advise(begin - (small_compile - always_used), begin, MADV_POPULATE_WRITE);  // what this thread will want first
 }
 
 void run_on_large_stack(void (*function)()) {

@@ -9,6 +9,7 @@ void Cloner::start(const Function& source) {
   for (Block block : mapped_blocks_) blocks_[block] = Block::none;
   mapped_values_.clear();
   mapped_blocks_.clear();
+  first_frame_ = 0;
   if (values_.size() < source.value_count()) values_.resize(source.value_count(), Value::none);
   if (blocks_.size() < source.block_count()) blocks_.resize(source.block_count(), Block::none);
 }
@@ -24,36 +25,39 @@ Value Cloner::translate(const Function& source, Value operand) {
   return (*this)[operand];
 }
 
-void Cloner::copy_blocks(const Function& source, std::span<const Block> blocks) {
+// The copy has the original's operands, unless it is a phi.
+Value Cloner::copy_instruction(const Function& source, Value value) {
+  Instruction instruction = source[value];
+  instruction.frame = Frame(first_frame_ + index_of(instruction.frame));
+  if (instruction.op == Op::table_jump) {
+    function_.jump_tables.push_back(source.jump_tables[instruction.subject]);
+    instruction.subject = uint32_t(function_.jump_tables.size() - 1);
+  }
   SmallVector<Value, 8> operands;
+  if (instruction.is_variadic() && instruction.op != Op::phi) operands.append(source.operands(value));
+  map(value, instruction.is_variadic() ? function_.create(instruction, operands) : function_.create(instruction));
+  return values_[value];
+}
+
+void Cloner::translate_operands(const Function& source, Value copy) {
+  // Interning a constant may move the operands, so each is looked up anew.
+  for (size_t number = 0, count = function_.operands(copy).size(); number < count; ++number) {
+    Value operand = translate(source, function_.operands(copy)[number]);
+    function_.operands(copy)[number] = operand;
+  }
+}
+
+void Cloner::copy_blocks(const Function& source, std::span<const Block> blocks) {
   for (Block block : blocks) {
     Block copy = blocks_[block] = function_.add_block();
     mapped_blocks_.push_back(block);
     function_[copy].cold = source[block].cold;
     function_[copy].few_iterations = source[block].few_iterations;
-    for (Value value : source.instructions(block)) {
-      if (values_[value] != Value::none) continue;
-      Instruction instruction = source[value];
-      if (instruction.op == Op::table_jump) {
-        function_.jump_tables.push_back(source.jump_tables[instruction.subject]);
-        instruction.subject = uint32_t(function_.jump_tables.size() - 1);
-      }
-      bool variadic = info(instruction.op).operand_count == OpInfo::variadic;
-      operands.clear();
-      if (variadic && instruction.op != Op::phi) operands.append(source.operands(value));
-      map(value, variadic ? function_.create(instruction, operands) : function_.create(instruction));
-      function_.insert(values_[value], copy, Value::none);
-    }
+    for (Value value : source.instructions(block))
+      if (values_[value] == Value::none) function_.insert(copy_instruction(source, value), copy, Value::none);
   }
-  for (Block block : blocks) {
-    for (Value value : function_.instructions(blocks_[block])) {
-      // Interning a constant may move the operands, so each is looked up anew.
-      for (size_t number = 0; number < function_.operands(value).size(); ++number) {
-        Value operand = translate(source, function_.operands(value)[number]);
-        function_.operands(value)[number] = operand;
-      }
-    }
-  }
+  for (Block block : blocks)
+    for (Value value : function_.instructions(blocks_[block])) translate_operands(source, value);
   for (Block block : blocks) copy_edges(source, block);
 }
 
@@ -76,26 +80,41 @@ void Cloner::enter_copy(Block from, Block original) {
   function_.redirect_edge(from, original, blocks_[original]);
 }
 
-Block Cloner::copy_body(const Function& source, Value record, std::span<const Value> arguments,
+void Cloner::start_body(const Function& source, Value record, std::span<const Value> arguments,
                         const InlinedCall& call) {
   start(source);
   for (Value value : source.instructions(Block::entry)) {
     if (!has(source[value].op, OpInfo::opener)) break;
     map(value, source[value].op == Op::parameter ? arguments[source[value].subject] : record);
   }
+  first_frame_ = function_.frames.size();
+  for (Frame frame : source.frames.ids()) {
+    InlinedCall inner = source.frames[frame];
+    inner.caller = Frame(first_frame_ + index_of(inner.caller));
+    function_.frames.add(frame == Frame::own ? call : inner);
+  }
+}
+
+Block Cloner::copy_body(const Function& source, Value record, std::span<const Value> arguments,
+                        const InlinedCall& call) {
+  start_body(source, record, arguments, call);
   SmallVector<Block, 16> blocks;
   for (Block block : source.blocks())
     if (source[block].first != Value::none) blocks.push_back(block);
   copy_blocks(source, blocks);
-
-  auto shifted = [base = function_.frames.size()](Frame frame) { return Frame(base + index_of(frame)); };
-  for (Frame frame : source.frames.ids()) {
-    const InlinedCall& inner = source.frames[frame];
-    function_.frames.add(frame == Frame::own ? call : InlinedCall{inner.callee, inner.location, shifted(inner.caller)});
-  }
-  for (Block block : blocks)
-    for (Value value : function_.instructions(blocks_[block])) function_[value].frame = shifted(function_[value].frame);
   return blocks_[Block::entry];
+}
+
+Value Cloner::splice_body(const Function& source, Value record, std::span<const Value> arguments,
+                          const InlinedCall& call, Value before) {
+  start_body(source, record, arguments, call);
+  Value value = source.first_statement(Block::entry);
+  for (; source[value].op != Op::ret; value = source[value].next) {
+    Value copy = copy_instruction(source, value);
+    translate_operands(source, copy);
+    function_.insert(copy, function_[before].block, before);
+  }
+  return source.operands(value).empty() ? Value::none : translate(source, source.operands(value)[0]);
 }
 
 namespace {
@@ -123,11 +142,12 @@ public:
       if (region_of_[block] != no_region)
         for (Value value : function_.instructions(block)) made_in[value] = region_of_[block];
     for (Block block : flow_.dominator_order()) {
-      // A phi uses its operands at the ends of other blocks, which may lie outside the region.
-      uint32_t here = region_of_[block];
-      auto is_foreign = [&](Value operand) { return (made_in[operand] != no_region) & (made_in[operand] != here); };
-      for (Value value : function_.instructions(block))
-        if (function_[value].op == Op::phi || function_.any_operand(value, is_foreign)) close_operands(value);
+      for (Value value : function_.instructions(block)) {
+        // A phi uses its operands at the ends of other blocks, which may lie outside the region.
+        uint32_t here = function_[value].op == Op::phi ? no_region : region_of_[block];
+        auto is_foreign = [&](Value operand) { return (made_in[operand] != no_region) & (made_in[operand] != here); };
+        if (function_.any_operand(value, is_foreign)) close_operands(value);
+      }
     }
     while (!new_phis_.empty()) {
       Value phi = new_phis_.back();
@@ -183,7 +203,7 @@ private:
   Table<Block, uint32_t> region_of_;
   std::vector<SmallVector<Block, 2>> gates_;
   Table<Value, Links> links_;
-  std::vector<Value> new_phis_;
+  SmallVector<Value, 64> new_phis_;
 };
 
 }  // namespace

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "ir/analysis/control_flow.h"
 
@@ -23,6 +22,9 @@ public:
   // Copies another function's body, in which `own_record` and each parameter become the given values, and gives the
   // copy of its entry block. The copy's instructions are recorded as inlined at `call`.
   Block copy_body(const Function& source, Value record, std::span<const Value> arguments, const InlinedCall& call);
+  // Likewise for a body whose entry block returns. The copy goes in front of an instruction, and its result is given.
+  Value splice_body(const Function& source, Value record, std::span<const Value> arguments, const InlinedCall& call,
+                    Value before);
 
   // What the latest copy made of something; what it did not copy stays itself.
   Value operator[](Value value) const {
@@ -34,7 +36,10 @@ public:
 
 private:
   void start(const Function& source);
+  void start_body(const Function& source, Value record, std::span<const Value> arguments, const InlinedCall& call);
   void map(Value original, Value copy);
+  Value copy_instruction(const Function& source, Value value);
+  void translate_operands(const Function& source, Value copy);
   void copy_blocks(const Function& source, std::span<const Block> blocks);
   void copy_edges(const Function& source, Block block);
   Value translate(const Function& source, Value operand);
@@ -42,8 +47,9 @@ private:
   Function& function_;
   Table<Value, Value> values_;
   Table<Block, Block> blocks_;
-  std::vector<Value> mapped_values_;
-  std::vector<Block> mapped_blocks_;
+  SmallVector<Value, 64> mapped_values_;
+  SmallVector<Block, 16> mapped_blocks_;
+  uint32_t first_frame_ = 0;  // what the source's own frame becomes
 };
 
 // Prepares sets of blocks for copying: afterwards a value of a region is used outside it only by phis, on edges that

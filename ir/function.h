@@ -1,5 +1,5 @@
-// A function in SSA form. Instructions and blocks lie in flat tables and are never moved or reused; a block links its
-// instructions into a list. There are no use lists: a replaced value forwards to its successor until one sweep
+// A function in SSA form. Instructions and blocks lie in flat tables, in which only `compact` moves them; a block links
+// its instructions into a list. There are no use lists: a replaced value forwards to its successor until one sweep
 // rewrites all uses.
 #pragma once
 
@@ -167,6 +167,8 @@ public:
   // Changes whenever an edge does, so that analyses know when they are stale.
   uint32_t edge_version() const { return edge_version_; }
 
+  // Drops the rows of what has been removed, which changes every id. No block may be unreachable.
+  void compact();
   // Other threads may go on reading the declaration.
   void discard_body();
   // Leaves the instructions to be looked up, but not their blocks or variadic operands.

@@ -8,7 +8,6 @@
 
 #include "ir/analysis/side_effects.h"
 #include "ir/opt/pass_runner.h"
-#include "ir/opt/passes.h"
 #include "ir/opt/specialise.h"
 #include "ir/opt/summary.h"
 #include "support/crew.h"
@@ -21,8 +20,9 @@ constexpr int most_inlining_rounds = 4;
 constexpr int most_overlap_rounds = 2;
 constexpr int most_splitting_rounds = 3;
 constexpr int most_unswitching_rounds = 3;
-constexpr uint32_t largest_rewalked = 20000;  // in values
-constexpr int deepest_nest = 3;               // that is taken apart from within
+constexpr uint32_t largest_rewalked = 20000;   // in values
+constexpr uint32_t growth_by_loop_passes = 3;  // of the values, which is seldom exceeded
+constexpr int deepest_nest = 3;                // that is taken apart from within
 
 bool may_have_threads(const Module& module) {
   for (FunctionId id : module.functions())
@@ -80,10 +80,11 @@ void prepare(PassRunner& run) {
 }
 
 void optimise_loops(PassRunner& run) {
-  auto on_loops = [&](PassFunction pass) {
+  auto on_loops = [&](ListedPass pass) {
     run(form_loops);
     return run(pass);
   };
+  run.context.function.reserve_values(run.context.function.value_count() * growth_by_loop_passes);
   if (on_loops(test_flags_early)) touch_up(run);
   if (on_loops(tabulate_bit_loops)) clean_up(run);
   for (int round = 0; round < deepest_nest && on_loops(unroll_short_loops); ++round) {
@@ -103,13 +104,11 @@ void optimise_loops(PassRunner& run) {
   }
   if (on_loops(version_loops)) on_loops(hoist_invariants);
   on_loops(reuse_outcomes);
-  // The first clean-up serves the copies of both passes.
-  for (int round = 0; round < most_unswitching_rounds; ++round) {
-    bool copied = on_loops(unswitch_loops);
-    if (!copied && round > 0) break;
-    if (copied) on_loops(hoist_invariants);
-    round == 0 ? clean_up(run) : touch_up(run);
+  for (int round = 0; round < most_unswitching_rounds && on_loops(unswitch_loops); ++round) {
+    run(simplify_branches);
+    on_loops(hoist_invariants);
   }
+  clean_up(run);
   if (on_loops(promote_places)) {
     touch_up(run);
     on_loops(hoist_invariants);
@@ -250,6 +249,7 @@ void Pipeline::bottom_up(const CallGraph& calls, Work work) {
       PassRunner run = runner_for(id);
       work(run);
       summarise(run.context);
+      run(compact);
     }
     infer_effects(module_, component);
   });

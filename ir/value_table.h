@@ -19,6 +19,12 @@ public:
   // must fill it before the next call.
   Value& slot(const Instructions& instructions, const Instruction& key);
 
+  // For a table whose values have no operands, so that their hashes stay. `none` must stay `none`.
+  template <class NewName>
+  void rename(NewName new_name) {
+    for (Slot& slot : slots_) slot.value = new_name(slot.value);
+  }
+
 private:
   struct Slot {
     uint32_t hash = 0;

@@ -92,14 +92,16 @@ void Emitter::find_dirty_uppers() {
     }
     return dirty;
   };
+  // Only what a backward edge leads to is looked at twice.
   std::vector<Block> work;
-  for (Block block : function_->blocks.ids()) work.push_back(block);
-  while (!work.empty()) {
-    Block block = work.back();
-    work.pop_back();
-    if (!leaves_dirty(block)) continue;
-    for (Block next : function_->successors(block))
-      if (!std::exchange(enters_with_dirty_uppers_[next], 1)) work.push_back(next);
+  for (Block latest : function_->blocks.ids()) {
+    for (work.push_back(latest); !work.empty();) {
+      Block block = work.back();
+      work.pop_back();
+      if (!leaves_dirty(block)) continue;
+      for (Block next : function_->successors(block))
+        if (!std::exchange(enters_with_dirty_uppers_[next], 1) && next <= latest) work.push_back(next);
+    }
   }
 }
 

@@ -78,7 +78,7 @@ inline Lexeme Lexer::word() {
 
 Lexeme Lexer::next() {
   while (true) {
-    const char* begin = cursor_;
+    const char* begin = cursor_ + (*cursor_ == ' ');  // most gaps end here, with no branch to mispredict
     while (*begin == ' ' || (*begin == '\n' && annotation_ != Annotation::line)) ++begin;
     cursor_ = begin;
     if (is_word_byte(*begin) && !is_digit(*begin)) return word();

@@ -9,9 +9,6 @@ constexpr int most_search_steps = 32;
 
 }  // namespace
 
-NonNull::NonNull(const Function& function, const ControlFlow& flow)
-    : function_(function), flow_(flow), latest_(function.value_count()), evidence_(1) {}
-
 void NonNull::learn_of_cells() {
   for (Block block : flow_.dominator_order()) {
     learn_on_entry(block);
@@ -57,8 +54,10 @@ bool NonNull::holds(Value pointer, Block block) const {
   return function_[pointer].op == Op::pin && holds(function_[pointer].inputs[0], block);
 }
 
-bool NonNull::can_load(const Instruction& load, Block block) const {
-  return load.scale == 0 && load.memory_class() != MemoryClass::runtime && holds(load.inputs[0], block);
+bool NonNull::can_load(const Instruction& load, Block block) {
+  if (load.scale != 0 || load.memory_class() == MemoryClass::runtime) return false;
+  if (!std::exchange(knows_cells_, true)) learn_of_cells();
+  return holds(load.inputs[0], block);
 }
 
 }  // namespace c0n::ir

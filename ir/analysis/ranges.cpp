@@ -8,6 +8,7 @@ namespace {
 
 constexpr int64_t differs = INT64_MAX;
 constexpr int search_budget = 16;
+constexpr size_t usual_depth = 64;  // of the stacks
 // Addends and gaps stay this small, so that adding a few of them cannot overflow.
 constexpr int64_t largest_addend = INT32_MAX;
 
@@ -23,6 +24,9 @@ int64_t saturating_add(int64_t a, int64_t b) {
 Ranges::Ranges(const Function& function, const ControlFlow& flow) : function_(function), flow_(flow) {
   known_.reserve(function.value_count() * 9 / 8 + 8);  // the first new value would otherwise double the table
   known_.resize(function.value_count());
+  bounds_.reserve(usual_depth);
+  trail_.reserve(usual_depth);
+  scopes_.reserve(usual_depth);
 }
 
 Interval Ranges::widest(Value value) const {
@@ -145,7 +149,7 @@ Interval Ranges::compute(const Instruction& instruction) const {
     case Op::zero_extend: return input(0).is_non_negative() ? input(0) : Interval{0, UINT32_MAX};
     case Op::truncate: return input(0).within(all) ? input(0) : all;
     default:
-      if (instruction.op < Op::add || instruction.op > Op::max) return all;
+      if (!is_arithmetic(instruction.op)) return all;
       return interval_of(instruction.op, instruction.type, input(0), input(1));
   }
 }
@@ -167,7 +171,7 @@ void Ranges::add_bound(Value value, Value other, int64_t gap) {
   knowledge.latest_bound = uint32_t(bounds_.size() - 1);
 }
 
-Ranges::Offset Ranges::as_offset(Value value) const {
+Ranges::Offset Ranges::as_exact_sum(Value value) const {
   auto [base, addend] = as_sum(function_, value);
   if (base == Value::none || addend == 0 || addend < -largest_addend || addend > largest_addend) return {value, 0};
   Interval all = Interval::whole(function_[value].type);
@@ -255,7 +259,7 @@ bool Ranges::search_at_most(Value a, Value b, int64_t gap, int& budget) const {
   }
 
   const Instruction& made = function_[left.base];
-  if (made.block == Block::none || made.op < Op::add || made.op > Op::max) return false;
+  if (made.block == Block::none || !is_arithmetic(made.op)) return false;
   Value x = function_.resolve(made.inputs[0]);
   Value y = function_.resolve(made.inputs[1]);
   auto non_negative = [&](Value value) { return (*this)[value].is_non_negative(); };

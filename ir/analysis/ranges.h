@@ -72,7 +72,10 @@ private:
   void assume_at_most(Value a, Value b, int64_t gap);
   void assume_different(Value a, Value b);
   void assume_parts(Value conditions, bool hold);
-  Offset as_offset(Value value) const;
+  Offset as_offset(Value value) const {
+    return function_[value].op == Op::add ? as_exact_sum(value) : Offset{value, 0};
+  }
+  Offset as_exact_sum(Value value) const;
   bool at_most(Value a, Value b, int64_t gap) const;
   bool search_at_most(Value a, Value b, int64_t gap, int& budget) const;
   bool differ(Value a, Value b) const;

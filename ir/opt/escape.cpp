@@ -100,14 +100,13 @@ bool has_small_objects(const Function& function) {
 Table<Value, Reach> find_reach(const Context& context) {
   const Function& function = context.function;
   Table<Value, Reach> reach(function.value_count(), Reach::fields);
-  for (Block block : function.blocks()) {
-    for (Value user : function.instructions(block)) {
-      for (uint32_t position = 0; Value object : function.operands(user)) {
-        while (function[object].op == Op::pin) object = function[object].inputs[0];
-        if (function[object].type == Type::ptr)
-          reach[object] = std::max(reach[object], reach_of_use(context, function[user], position, function[object]));
-        ++position;
-      }
+  for (Value user : function.values()) {
+    if (function[user].block == Block::none || is_arithmetic(function[user].op)) continue;
+    for (uint32_t position = 0; Value object : function.operands(user)) {
+      while (function[object].op == Op::pin) object = function[object].inputs[0];
+      if (function[object].type == Type::ptr)
+        reach[object] = std::max(reach[object], reach_of_use(context, function[user], position, function[object]));
+      ++position;
     }
   }
   return reach;

@@ -50,7 +50,6 @@ private:
     if (instruction.op == Op::load) {
       if (instruction.scale != 0) return too_costly;
       if (is_null_guarded(instruction, fork)) return 2;
-      if (!std::exchange(learnt_, true)) non_null_.learn_of_cells();
       return non_null_.can_load(instruction, fork) ? 1 : too_costly;
     }
     if (!can_speculate(function_, instruction)) return too_costly;
@@ -194,7 +193,6 @@ private:
   Function& function_;
   const ControlFlow& flow_;
   NonNull non_null_;
-  bool learnt_ = false;
   Table<Value, uint8_t> steering_;
   Builder build_;
 };

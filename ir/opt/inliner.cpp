@@ -10,13 +10,24 @@ bool Inliner::expand(Value call, const Function& callee) {
   Instruction instruction = function_[call];
   SmallVector<Value, 8> operands(function_.operands(call));
   bool has_record = instruction.op == Op::call_closure;
+  Value record = has_record ? operands[0] : Value::none;
+  std::span<const Value> arguments = std::span(operands).subspan(has_record);
+  InlinedCall site = {instruction.callee(), instruction.location, instruction.frame};
+  // Most callees are one block, and every pass pays for a block far more than for an instruction.
+  Value result = callee.terminator(Block::entry).op == Op::ret
+                     ? cloner_.splice_body(callee, record, arguments, site, call)
+                     : divert(call, callee, cloner_.copy_body(callee, record, arguments, site));
+  instruction.type == Type::none ? function_.remove(call) : function_.replace(call, result);
+  return true;
+}
+
+// Leads from just before the call through the callee's copy, and back. Gives what that returns.
+Value Inliner::divert(Value call, const Function& callee, Block entry) {
+  Block head = function_[call].block;
   Block rest = split_before(function_, call);
-  Block entry =
-      cloner_.copy_body(callee, has_record ? operands[0] : Value::none, std::span(operands).subspan(has_record),
-                        {instruction.callee(), instruction.location, instruction.frame});
   Builder build(function_);
   build.speak_for(call);
-  build.move_to_end(instruction.block);
+  build.move_to_end(head);
   build.jump(entry);
 
   SmallVector<Value, 4> results;
@@ -28,12 +39,8 @@ bool Inliner::expand(Value call, const Function& callee) {
     build.move_to_end(cloner_[block]);
     build.jump(rest);
   }
-  if (instruction.type == Type::none) {
-    function_.remove(call);
-  } else {
-    function_.replace(call, results.size() == 1 ? results[0] : build.phi(rest, instruction.type, results));
-  }
-  return true;
+  Type type = function_[call].type;
+  return type == Type::none ? Value::none : results.size() == 1 ? results[0] : build.phi(rest, type, results);
 }
 
 }  // namespace c0n::ir

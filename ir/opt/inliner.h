@@ -16,6 +16,8 @@ public:
   Value operator[](Value value) const { return cloner_[value]; }
 
 private:
+  Value divert(Value call, const Function& callee, Block entry);
+
   Function& function_;
   Cloner cloner_;
 };

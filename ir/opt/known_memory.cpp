@@ -32,7 +32,9 @@ KnownMemory::KnownMemory(const Module& module, Function& function, const Control
       function_(function),
       flow_(flow),
       loop_writes_(loop_writes(module, function, flow)),
-      after_(function.block_count()) {}
+      after_(function.block_count()) {
+  facts_.reserve(4 * most_facts);
+}
 
 bool KnownMemory::same_place(Value a, Value b) const {
   const Instruction& one = function_[a];

@@ -34,24 +34,34 @@ public:
       non_null_.learn_on_entry(block);
       for (Value value : function_.instructions(block)) {
         function_.resolve_operands(value);
-        Op op = function_[value].op;
-        if (has(op, OpInfo::high | OpInfo::fresh) || (info(op).fields & OpInfo::place) || op == Op::check) lower(value);
+        lower(value);
       }
     }
+    // Only the phis of a header come before their operands.
+    for (const Loop& loop : flow_.loops())
+      for (Value phi : function_.phis(loop.header)) function_.resolve_operands(phi);
+    function_.forget_replacements();
   }
 
 private:
   void lower(Value value) {
+    switch (Op op = function_[value].op) {
+      case Op::check: return lower_check(value);
+      case Op::store: merge_with_previous(value); [[fallthrough]];
+      case Op::load:
+      case Op::address: non_null_.learn_from(value); return lower_scale(value);
+      default:
+        if (has(op, OpInfo::high | OpInfo::fresh)) expand(value);
+    }
+  }
+
+  void expand(Value value) {
     Instruction instruction = function_[value];
     Value a = instruction.inputs[0];
     build_.move_before(value);
     switch (instruction.op) {
-      case Op::check: return lower_check(value);
       case Op::check_divide: return lower_check_divide(value);
       case Op::length: return lower_length(value);
-      case Op::store: merge_with_previous(value); [[fallthrough]];
-      case Op::load:
-      case Op::address: non_null_.learn_from(value); return lower_scale(value);
       case Op::allocate:
         if (instruction.scale > abi::largest_inline_object)
           function_.replace(value, allocate(instruction.scale, instruction.has_flag(Instruction::pointers)));
@@ -200,6 +210,7 @@ private:
   void lower_scale(Value access) {
     Instruction instruction = function_[access];
     if (instruction.scale <= 8 && (instruction.scale & (instruction.scale - 1)) == 0) return;
+    build_.move_before(access);
     if (!program_.target.index_with_offset && share_element(access)) return;
     uint32_t kept = std::min(8u, 1u << std::countr_zero(instruction.scale));
     Value index = instruction.inputs[1];
@@ -226,9 +237,7 @@ private:
       known = std::shift_left(elements_.begin(), elements_.end(), 1);
       *known = {field.block, base, index, field.scale, build_.address({base, index, field.scale})};
       if (function_[known->address].op == Op::address) {
-        build_.move_before(known->address);
         lower_scale(known->address);
-        build_.move_before(access);
       }
     }
     Value no_index = build_.i32(0);

@@ -69,6 +69,7 @@ Block bring_arms_together(Function& function, const Diamond& descent) {
 }  // namespace
 
 bool has_descent(Context& context) {
+  context.function.apply_replacements();
   auto blocks = context.flow().nested_order();
   return std::ranges::any_of(blocks, [&](Block block) { return descent_at(context, block).has_value(); });
 }

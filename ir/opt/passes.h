@@ -14,6 +14,7 @@ bool lower_parallel_loops(Context& context);
 bool simplify(Context& context);
 bool simplify_branches(Context& context);
 bool remove_dead_code(Context& context);
+bool compact(Context& context);
 
 bool inline_calls(Context& context);
 bool inline_repeats(Context& context);

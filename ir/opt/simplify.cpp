@@ -27,7 +27,7 @@ public:
         build_(function_),
         ranges_(function_, flow_),
         memory_(context.module, function_, flow_) {
-    numbers_.reset(function_.value_count() / 4);
+    numbers_.reset(function_.value_count() / 3);
   }
 
   std::vector<DecidedEdge> run() {
@@ -99,8 +99,9 @@ private:
     Value same = fold(build_, instruction);
     if (same == Value::none && parts_.ranges) same = fold_by_range(instruction);
     bool grew = function_[value].previous != instruction.previous;
-    instruction.previous = function_[value].previous;
-    function_[value] = instruction;
+    function_[value].inputs = instruction.inputs;
+    function_[value].condition = instruction.condition;
+    function_[value].flags = instruction.flags;
     if (same != Value::none) {
       function_.replace(value, same);
     } else if (!grew) {

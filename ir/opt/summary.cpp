@@ -1,5 +1,7 @@
 #include "ir/opt/summary.h"
 
+#include <algorithm>
+
 #include "ir/opt/escape.h"
 
 namespace c0n::ir {
@@ -14,7 +16,7 @@ void start_summaries(Program& program) {
     summaries[id].hot |= calls[id].recursive || calls[id].is_value();
     if (summaries[id].hot) {
       for (FunctionId callee : calls.references(id)) summaries[callee].hot = true;
-    } else if (!calls.references(id).empty()) {
+    } else if (!std::ranges::all_of(calls.references(id), [&](FunctionId callee) { return summaries[callee].hot; })) {
       const Function& function = program.module[id];
       flow.update(function);
       for (Block block : flow.nested_order()) {
@@ -27,10 +29,11 @@ void start_summaries(Program& program) {
 }
 
 void summarise(Context& context) {
-  const Function& function = context.function;
+  Function& function = context.function;
+  function.apply_replacements();
   FunctionSummary& summary = context.program.summaries[context.id];
   summary.size = code_size(function);
-  summary.has_loop = !context.flow().loops().empty();
+  summary.has_loop = !context.order().headers().empty();
   if ((*context.program.calls)[context.id].recursive)
     for (Block block : function.blocks())
       for (Value value : function.instructions(block))

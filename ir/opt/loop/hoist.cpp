@@ -19,7 +19,8 @@ constexpr int furthest_move = 8;  // in loops
 
 class Hoister {
 public:
-  explicit Hoister(Context& context) : module_(context.module), function_(context.function), flow_(context.flow()) {}
+  explicit Hoister(Context& context)
+      : module_(context.module), function_(context.function), flow_(context.flow()), non_null_(function_, flow_) {}
 
   bool run() {
     for (Block block : flow_.nested_order()) {
@@ -51,7 +52,7 @@ private:
     }
     if (destination == Block::none) return false;
     function_.move_before(value, function_[destination].last);
-    if (non_null_) non_null_->learn_from(value);
+    non_null_.learn_from(value);
     return changed_ = true;
   }
 
@@ -59,12 +60,6 @@ private:
     ClassSet reads = effects_of(module_, function_[value]).reads;
     if (reads != 0 && writes_.empty()) writes_ = loop_writes(module_, function_, flow_);
     return reads != 0 && (reads & writes_[loop]) != 0;
-  }
-
-  bool can_load_before(const Loop& loop, const Instruction& load) {
-    if (load.scale != 0) return false;
-    if (!non_null_) non_null_.emplace(function_, flow_).learn_of_cells();
-    return non_null_->can_load(load, loop.preheader);
   }
 
   bool has_invariant_operands(const Loop& loop, Value value) const {
@@ -77,7 +72,8 @@ private:
     const Instruction& instruction = function_[value];
     switch (instruction.op) {
       case Op::load:
-        return instruction.memory_class() != MemoryClass::runtime && (certain || can_load_before(loop, instruction));
+        return instruction.memory_class() != MemoryClass::runtime &&
+               (certain || non_null_.can_load(instruction, loop.preheader));
       case Op::check:
       case Op::check_divide: return certain;
       case Op::call:
@@ -125,9 +121,8 @@ private:
   const Module& module_;
   Function& function_;
   const ControlFlow& flow_;
-  // These two are found when first needed, which in a later run they seldom are.
-  Table<LoopId, ClassSet> writes_;
-  std::optional<NonNull> non_null_;
+  NonNull non_null_;
+  Table<LoopId, ClassSet> writes_;  // found when first needed, which in a later run it seldom is
   const Loop* pinned_loop_ = nullptr;
   bool may_move_pins_ = false;  // out of that loop
   const Loop* primed_loop_ = nullptr;

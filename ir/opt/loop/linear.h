@@ -37,7 +37,7 @@ private:
 
   const LoopView* view_ = nullptr;
   Table<Value, Row> rows_;
-  std::vector<Value> recorded_;
+  SmallVector<Value, 32> recorded_;
 };
 
 // `a - b` modulo 2^32, if the two are sums whose other terms cancel.

@@ -17,9 +17,13 @@ bool exits_from(const Function& function, const ControlFlow& flow, const Loop& l
          flow.contains(loop, successors[0]) != flow.contains(loop, successors[1]);
 }
 
-bool is_worth_rotating(const Function& function, const ControlFlow& flow, const Loop& loop) {
-  if (!loop.is_canonical() || function[loop.header].cold || !exits_from(function, flow, loop, loop.header))
-    return false;
+bool seldom_iterates(const Context& context, const Loop& loop) {
+  const BlockData& header = context.function[loop.header];
+  return header.cold || (header.few_iterations && !context.is_hot(loop));
+}
+
+bool can_rotate(const Function& function, const ControlFlow& flow, const Loop& loop) {
+  if (!loop.is_canonical() || !exits_from(function, flow, loop, loop.header)) return false;
   const BlockData& latch = function[loop.latch];
   bool tests_last = latch.first == latch.last && latch.predecessors.size() == 1 &&
                     exits_from(function, flow, loop, latch.predecessors[0]);
@@ -35,7 +39,7 @@ bool rotate_loops(Context& context) {
   const ControlFlow& flow = context.flow();
   std::vector<std::span<const Block>> headers;
   for (const Loop& loop : flow.loops())
-    if (is_worth_rotating(function, flow, loop)) headers.emplace_back(&loop.header, 1);
+    if (!seldom_iterates(context, loop) && can_rotate(function, flow, loop)) headers.emplace_back(&loop.header, 1);
   close_regions(function, flow, headers);
 
   Cloner cloner(function);

@@ -44,6 +44,7 @@ std::optional<CountedLoop> LoopView::as_simple_count() const {
 
 std::vector<LoopView> hot_inner_loops(Function& function, const ControlFlow& flow) {
   std::vector<LoopView> views;
+  views.reserve(flow.loops().size());
   for (const Loop& loop : flow.loops())
     if (loop.innermost && loop.is_canonical() && !function[loop.header].cold) views.push_back({function, flow, loop});
   return views;

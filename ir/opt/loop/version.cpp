@@ -48,9 +48,7 @@ public:
         flow_(context.flow()),
         writes_(loop_writes(context.module, function_, flow_)),
         non_null_(function_, flow_),
-        cloner_(function_) {
-    non_null_.learn_of_cells();
-  }
+        cloner_(function_) {}
 
   bool run() {
     std::vector<LoopView> chosen;
@@ -131,7 +129,7 @@ private:
     return std::ranges::all_of(operands, [&](Value operand) { return linear_.is_invariant(operand); });
   }
 
-  bool can_move(const LoopView& view, Plan& plan, Value value, bool always, bool likely_to_pass) const {
+  bool can_move(const LoopView& view, Plan& plan, Value value, bool always, bool likely_to_pass) {
     const Instruction& instruction = function_[value];
     switch (instruction.op) {
       case Op::check: return likely_to_pass && instruction.failure < abi::Failure::assertion;
