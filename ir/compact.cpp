@@ -33,8 +33,7 @@ void Function::compact() {
   const Renumbering<Block> new_block(block_count(), [&](Block block) { return blocks_[block].first != Value::none; });
   const Renumbering<Value> new_value(value_count(), [&](Value value) {
     const Instruction& instruction = instructions_[value];
-    return (instruction.block != Block::none) |
-           (has(instruction.op, OpInfo::floating) & (instruction.op != Op::replaced));
+    return instruction.block != Block::none || is_floating(instruction.op);
   });
 
   Table<Value, Instruction> old_instructions = std::exchange(instructions_, {});
@@ -48,6 +47,8 @@ void Function::compact() {
     instruction.next = new_value[instruction.next];
     for (Value& operand : operands(value)) operand = new_value[operand];
   }
+  for (Value& mention : mentions_) mention = new_value[mention];
+  std::erase(mentions_, Value::none);
   constants_.rename([&](Value old) { return new_value[old]; });
 
   Table<Block, BlockData> old_blocks = std::exchange(blocks_, {});

@@ -167,6 +167,7 @@ void Function::discard_graph() {
   Function empty;
   std::swap(blocks_, empty.blocks_);
   std::swap(operand_pool_, empty.operand_pool_);
+  std::swap(mentions_, empty.mentions_);
   std::swap(constants_, empty.constants_);
   std::swap(layout, empty.layout);
   ++edge_version_;

@@ -78,6 +78,8 @@ public:
   // Where order does not matter, going down the table is several times quicker than following the blocks' lists. An
   // instruction that has been removed is in no block.
   IdRange<Value> values() const { return instructions_.ids(); }
+  // Those of them that call or name a function, which spares the whole program's analyses a sweep on one thread.
+  std::span<const Value> mentions() const { return mentions_; }
   const ValueTable::Instructions& instruction_table() const { return instructions_; }
   // The current instruction may be removed, and others inserted before it.
   InstructionRange instructions(Block block) const;
@@ -91,7 +93,10 @@ public:
   const Instruction& terminator(Block block) const { return (*this)[blocks_[block].last]; }
 
   // Making a value invalidates references to instructions and spans of operands.
-  Value create(const Instruction& instruction) { return instructions_.add(instruction); }
+  Value create(const Instruction& instruction) {
+    if (mentions_function(instruction.op)) mentions_.push_back(Value(value_count()));
+    return instructions_.add(instruction);
+  }
   Value create(Instruction instruction, std::span<const Value> variadic_operands);
   void reserve_values(uint32_t count) { instructions_.reserve(count); }
 
@@ -196,6 +201,7 @@ private:
   Table<Value, Instruction> instructions_;
   Table<Block, BlockData> blocks_;
   std::vector<Value> operand_pool_;
+  std::vector<Value> mentions_;
   ValueTable constants_;
   uint32_t edge_version_ = 0;
   bool has_replacements_ = false;

@@ -83,7 +83,9 @@ constexpr const OpInfo& info(Op op) { return OpInfo::table[uint8_t(op)]; }
 constexpr bool has(Op op, unsigned any_of_traits) { return (info(op).traits & any_of_traits) != 0; }
 
 constexpr bool is_arithmetic(Op op) { return op >= Op::add && op <= Op::max; }  // of two numbers
+constexpr bool is_floating(Op op) { return has(op, OpInfo::floating) && op != Op::replaced; }
 constexpr bool is_direct_call(Op op) { return op == Op::call || op == Op::call_closure; }
+constexpr bool mentions_function(Op op) { return op == Op::call_value || (info(op).fields & OpInfo::callee); }
 constexpr bool is_allocation(Op op) { return has(op, OpInfo::fresh) || op == Op::allocate_array; }
 
 struct Instruction {

@@ -23,6 +23,8 @@ constexpr int most_unswitching_rounds = 3;
 constexpr uint32_t largest_rewalked = 20000;   // in values
 constexpr uint32_t growth_by_loop_passes = 3;  // of the values, which is seldom exceeded
 constexpr int deepest_nest = 3;                // that is taken apart from within
+// Optimising and emitting a function is this many times the work of preparing it, or of emitting it as it is.
+constexpr uint32_t optimising_weight = 5;
 
 bool may_have_threads(const Module& module) {
   for (FunctionId id : module.functions())
@@ -194,7 +196,9 @@ void Pipeline::finish_all() {
   Crew(uint32_t(order.size()), size()).run([&](uint32_t number, uint32_t) { finish(order[number]); });
 }
 
-uint64_t Pipeline::size() const { return final_calls_ ? final_calls_->size() : 0; }
+uint64_t Pipeline::size() const {
+  return final_calls_ ? final_calls_->size() / (options_.optimise ? 1 : optimising_weight) : 0;
+}
 
 PipelineReport Pipeline::report() const {
   PipelineReport all;
@@ -238,7 +242,7 @@ void Pipeline::bottom_up(const CallGraph& calls, Work work) {
   program_->calls = &calls;
   start_summaries(*program_);
   reports_.resize(module_.function_count());
-  Crew crew(calls.component_count(), calls.size());
+  Crew crew(calls.component_count(), calls.size() / optimising_weight);
   crew.run([&](uint32_t number, uint32_t) {
     auto component = calls.component(number);
     for (FunctionId id : component)

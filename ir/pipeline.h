@@ -54,7 +54,7 @@ public:
   ~Pipeline();
 
   Module& module() const { return module_; }
-  // Of the functions to emit, in instructions.
+  // Of the work that is left, as a Crew measures it.
   uint64_t size() const;
   // Gives one of them its layout, and leaves no `high` op in it. It reads no other body, so any thread may call it.
   void finish(FunctionId id);

@@ -102,7 +102,7 @@ private:
 
   bool is_available(Value operand, Block block, Value user) const {
     const Instruction& definition = function_[operand];
-    if (definition.block == Block::none) return has(definition.op, OpInfo::floating) && definition.op != Op::replaced;
+    if (definition.block == Block::none) return is_floating(definition.op);
     if (definition.block != block) return flow_.dominates(definition.block, block);
     return function_[user].op == Op::phi || position_[operand] < position_[user];
   }

@@ -10,7 +10,7 @@ namespace c0n::object {
 namespace {
 
 // Describing this much code is as much work as compiling one IR instruction.
-constexpr size_t bytes_worth_an_instruction = 32;
+constexpr size_t bytes_worth_an_instruction = 128;
 
 class Assembler {
 public:

@@ -11,8 +11,8 @@
 namespace c0n {
 namespace {
 
-// Starting a thread and warming its caches costs about as much as compiling this many instructions.
-constexpr uint64_t size_per_thread = 3000;
+// Starting a thread and warming its caches costs about as much as optimising this many instructions.
+constexpr uint64_t size_per_thread = 500;
 constexpr uint64_t most_threads = 16;
 
 uint64_t threads_for(uint64_t size) {

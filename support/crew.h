@@ -11,7 +11,8 @@ namespace c0n {
 
 class Crew {
 public:
-  // `size` measures all the work, in IR instructions. C0N_COMPILE_THREADS overrides the thread count.
+  // `size` measures all the work, in IR instructions to optimise and emit. C0N_COMPILE_THREADS overrides the thread
+  // count.
   Crew(uint32_t job_count, uint64_t size);
 
   uint32_t thread_count() const { return thread_count_; }

@@ -1,12 +1,13 @@
 """How long a compile takes, beside tcc and clang, and how that grows with the program."""
 
 import hashlib
+import math
 import os
 import sys
 import time
 from collections.abc import Mapping
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, mean
 
 from runner import CLANG, ROOT, Bars, Bench, Command, Failure, Section, Table
 
@@ -21,10 +22,13 @@ METHOD = """
 FEATURES = "The programs of `bench/compile`, and the yardstick programs for other targets, against the first row above."
 GROWTH = """
     Time and peak memory for each line, against the first row. The shapes are those of `bench/topics/_shapes.py`. Most
-    are one function, which only one thread can compile, while ordinary programs use every core.
+    are one function, which only one thread can compile, while ordinary programs use every core. The programs take
+    turns, and these are mean times: the best of several would favour a short compile, which can fall between the
+    machine's slow spells.
 """
 START = "The time that a compiled hello world takes, from its start to its exit."
 SHAPE_LINES = 10_000
+LINES_IN_A_TURN = 50_000
 SHORT_RUN_REPEATS = 4  # a figure of a few milliseconds needs this many times more runs to settle
 GENERATED = ROOT / "build/bench"
 
@@ -107,11 +111,11 @@ def features(bench: Bench, programs: list[Path], plain: float) -> Table:
 def cost_per_line(bench: Bench, source: Path) -> list[float]:
     """Microseconds optimised and with -O0, and bytes optimised."""
     lines = source.read_bytes().count(b"\n")
-    runs = bench.repeats if lines < 500_000 else 1
+    runs = math.ceil(LINES_IN_A_TURN / lines)
     # A child's peak memory starts at its parent's, so a small parent has to measure it.
     watcher = ["time", "-f", "%M", "-o", str(bench.scratch / "peak"), bench.c0n]
     times = [
-        min(milliseconds(bench, compile_with(bench, *watcher, level, source)) for _ in range(runs))
+        mean(milliseconds(bench, compile_with(bench, *watcher, level, source)) for _ in range(runs))
         for level in ("-O0", "-O")
     ]
     return [1000 * times[1] / lines, 1000 * times[0] / lines, 1024 * int((bench.scratch / "peak").read_text()) / lines]
@@ -124,7 +128,8 @@ def growth(bench: Bench) -> Table:
     for name, make in SHAPES.items():
         sources[name] = bench.scratch / f"{make.__name__}.c0"
         sources[name].write_text(make(SHAPE_LINES))
-    costs = {name: cost_per_line(bench, source) for name, source in sources.items()}
+    rounds = [{name: cost_per_line(bench, source) for name, source in sources.items()} for _ in range(bench.repeats)]
+    costs = {name: [mean(figures) for figures in zip(*(each[name] for each in rounds))] for name in sources}
     table = Table(["program", "µs a line", "ratio", "-O0 µs", "ratio", "bytes a line", "ratio"])
     for name, figures in costs.items():
         table.add(name, *(cell for own, base in zip(figures, costs["10,000 lines"]) for cell in (own, own / base)))

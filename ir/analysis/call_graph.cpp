@@ -75,10 +75,10 @@ void CallGraph::sort_by_height() {
 
 void CallGraph::collect_references(const Function& function) {
   bool has_function_constants = false;
-  for (const Instruction& instruction : function.instruction_table()) {
-    if (instruction.op != Op::call_value && !(info(instruction.op).fields & OpInfo::callee)) continue;
+  for (Value mention : function.mentions()) {
+    const Instruction& instruction = function[mention];
     if (instruction.block != Block::none) note_reference(instruction);
-    has_function_constants |= has(instruction.op, OpInfo::floating);
+    has_function_constants |= is_floating(instruction.op);
   }
   if (!has_function_constants) return;
   // Those count only if something still uses them.

@@ -37,7 +37,7 @@ KnownArgument known_of(const Function& caller, const KnownArguments& own, std::s
 
 template <class Visit>
 void for_each_call(const Function& function, Visit visit) {
-  for (Value value : function.values())
+  for (Value value : function.mentions())
     if (function[value].op == Op::call && function[value].block != Block::none)
       visit(function[value].callee(), function.operands(value));
 }

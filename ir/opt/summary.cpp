@@ -19,11 +19,9 @@ void start_summaries(Program& program) {
     } else if (!std::ranges::all_of(calls.references(id), [&](FunctionId callee) { return summaries[callee].hot; })) {
       const Function& function = program.module[id];
       flow.update(function);
-      for (Block block : flow.nested_order()) {
-        if (flow.loop_depth(block) == 0) continue;
-        for (Value value : function.instructions(block))
-          if (function[value].op == Op::call) summaries[function[value].callee()].hot = true;
-      }
+      for (Value value : function.mentions())
+        if (function[value].op == Op::call && flow.loop_depth(function[value].block) > 0)
+          summaries[function[value].callee()].hot = true;
     }
   }
 }
