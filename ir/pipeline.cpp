@@ -112,7 +112,7 @@ void optimise_loops(PassRunner& run) {
   }
   clean_up(run);
   if (on_loops(promote_places)) {
-    touch_up(run);
+    tidy(run);
     on_loops(hoist_invariants);
   }
   if (run(convert_ifs)) tidy(run);
