@@ -4,7 +4,7 @@
 namespace c0n::ir {
 namespace {
 
-// The new id of each row that is kept. `none` stays `none`.
+// The new id of each row that is kept. Ids are looked up plus one, which takes `none` to a row that says `none`.
 template <class Id>
 class Renumbering {
 public:

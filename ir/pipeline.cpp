@@ -176,7 +176,10 @@ Pipeline::Pipeline(Module& module, const Target& target, const PipelineOptions& 
       const CallGraph calls = graph_after_specialising();
       program_->array_makers = ArrayMakers(module_, calls);
       program_->known_arguments = find_known_arguments(module_, calls, program_->array_makers);
-      bottom_up(calls, prepare);
+      bottom_up(calls, [](PassRunner& run) {
+        prepare(run);
+        run(compact);
+      });
     }
     choose_functions();
   } else {
@@ -253,7 +256,6 @@ void Pipeline::bottom_up(const CallGraph& calls, Work work) {
       PassRunner run = runner_for(id);
       work(run);
       summarise(run.context);
-      run(compact);
     }
     infer_effects(module_, component);
   });

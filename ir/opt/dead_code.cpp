@@ -1,4 +1,4 @@
-// Removes instructions that nothing observable depends on.
+// Removes instructions that nothing observable depends on, and the gaps that removals leave in the tables.
 // Needs:  valid SSA.
 // Leaves: every instruction has an effect or feeds one. A check is an effect, so an unused `x / y` still fails. The
 //         graph is untouched.

@@ -236,9 +236,7 @@ private:
     if (known == elements_.end()) {
       known = std::shift_left(elements_.begin(), elements_.end(), 1);
       *known = {field.block, base, index, field.scale, build_.address({base, index, field.scale})};
-      if (function_[known->address].op == Op::address) {
-        lower_scale(known->address);
-      }
+      if (function_[known->address].op == Op::address) lower_scale(known->address);
     }
     Value no_index = build_.i32(0);
     function_[access].inputs[0] = known->address;

@@ -27,8 +27,7 @@ void start_summaries(Program& program) {
 }
 
 void summarise(Context& context) {
-  Function& function = context.function;
-  function.apply_replacements();
+  const Function& function = context.function;
   FunctionSummary& summary = context.program.summaries[context.id];
   summary.size = code_size(function);
   summary.has_loop = !context.order().headers().empty();
