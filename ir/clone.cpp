@@ -143,6 +143,7 @@ public:
         for (Value value : function_.instructions(block)) made_in[value] = region_of_[block];
     for (Block block : flow_.dominator_order()) {
       for (Value value : function_.instructions(block)) {
+        if (!made_in.contains(value)) continue;  // a new phi, which is closed below
         // A phi uses its operands at the ends of other blocks, which may lie outside the region.
         uint32_t here = function_[value].op == Op::phi ? no_region : region_of_[block];
         auto is_foreign = [&](Value operand) { return (made_in[operand] != no_region) & (made_in[operand] != here); };
